@@ -1,0 +1,12 @@
+//! Programs as they are at run time, with no types.
+//!
+//! [`term`] is what erasure gives and the interpreter runs. [`flat`] is what the optimiser makes of it for the
+//! emitters. Both use the same [`Tag`]s, [`Literal`]s and [`Primitive`]s.
+
+mod data;
+pub mod flat;
+mod primitive;
+pub mod term;
+
+pub use data::{Family, FamilyKind, Host, Literal, Place, Tag, Variant};
+pub use primitive::{FixedOperation, FloatOperation, Precision, Primitive, Representation, Simple, Width};

@@ -1,0 +1,3 @@
+//! Text to tokens and a tree, with no context and no failure.
+
+pub mod ast;
