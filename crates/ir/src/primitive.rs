@@ -140,6 +140,9 @@ operations! {
         Panic(Borrowed) -> Never;
         /// The identity, which no optimiser removes or sees through.
         Keep(Owned) -> Owned;
+        /// Whether a value is what another of its type is: the same object, numbers and strings with the same bits,
+        /// or tags, arrays and closures of one shape whose parts are alike. It takes no stack.
+        Alike(Borrowed, Borrowed) -> Bool;
         /// Ignores its argument.
         OnWindows(Borrowed) -> Bool;
     }
