@@ -100,3 +100,31 @@ pub enum Test {
     /// An `Int` equal to this.
     Int(i32),
 }
+
+impl Term {
+    /// Visits the terms directly inside it, in the order of evaluation.
+    pub fn for_each_child_mut(&mut self, mut visit: impl FnMut(&mut Term)) {
+        match self {
+            Term::Local(_) | Term::Global(_) | Term::Literal(_) | Term::Abandon(_) => {}
+            Term::Lambda(lambda) => visit(&mut lambda.body),
+            Term::Apply(apply) => std::iter::once(&mut apply.function).chain(&mut apply.arguments).for_each(visit),
+            Term::Let(_, value, body) => [value, body].into_iter().for_each(|term| visit(term)),
+            Term::LetRec(_, lambda, body) => [&mut lambda.body, body].into_iter().for_each(visit),
+            Term::Make(_, terms) | Term::Primitive(_, terms) | Term::Host(_, terms) => terms.iter_mut().for_each(visit),
+            Term::List(_, items, end) => items.iter_mut().chain([&mut **end]).for_each(visit),
+            Term::Field(record, ..) => visit(record),
+            Term::Case(case) => {
+                visit(&mut case.subject);
+                case.arms.iter_mut().map(|arm| &mut arm.body).chain(&mut case.default).for_each(visit);
+            }
+        }
+    }
+
+    /// Puts a term that binds nothing in the place of each use of a variable.
+    pub fn replace(&mut self, local: Local, by: &Term) {
+        match self {
+            Term::Local(own) if *own == local => *self = by.clone(),
+            _ => self.for_each_child_mut(|child| child.replace(local, by)),
+        }
+    }
+}

@@ -1,0 +1,330 @@
+//! Whether a match covers every value, and whether each of its rows can be reached (after Maranget, 2007).
+
+use heff_base::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+use super::pattern::Resolved;
+use super::scope::Chain;
+use super::{Checker, listed};
+use crate::term::{Declared, Pattern, Row, Shape, Term};
+use crate::value::Value;
+
+/// How many steps one question about a match may take. The problem is NP-hard, and real matches need few.
+const MOST_STEPS: usize = 20_000_000;
+const MOST_EXAMPLES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Coverage {
+    Arms,
+    Equations,
+    /// One row, which must not fail.
+    Irrefutable,
+    Unchecked,
+}
+
+pub(super) struct Pending<'q> {
+    pub span: Span,
+    pub subjects: &'q [Term<'q>],
+    pub types: &'q [Value<'q>],
+    pub rows: &'q [Row<'q>],
+    pub coverage: Coverage,
+    pub outer: Chain<'q, Enclosing<'q>>,
+}
+
+/// A match around the current place, with its rows up to the one that was taken.
+pub(crate) struct Enclosing<'q> {
+    pub subjects: &'q [Term<'q>],
+    pub rows: &'q [Row<'q>],
+}
+
+/// What a pattern tests.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Test {
+    Tag(u32),
+    Literal(heff_ir::Literal),
+    /// A view, which nothing is known to overlap.
+    Opaque(usize),
+}
+
+/// The patterns of a row that are still to be looked at, leftmost first.
+type Columns<'q> = Chain<'q, Resolved<'q>>;
+
+/// A value that no row matches, as a pattern for each column, rightmost first.
+type Example = Vec<String>;
+
+struct Search<'a, 'q> {
+    checker: &'a Checker<'q>,
+    steps: usize,
+}
+
+fn same_place(one: Term, other: Term) -> bool {
+    match (one, other) {
+        (Term::Variable(one), Term::Variable(other)) => one == other,
+        (Term::Project(one), Term::Project(other)) => one.2 == other.2 && same_place(one.0, other.0),
+        _ => false,
+    }
+}
+
+fn unbound(pattern: Resolved) -> Resolved {
+    if let Resolved::Bind(_, inner) = pattern { unbound(*inner) } else { pattern }
+}
+
+fn arity(declared: &Declared, index: u32) -> usize {
+    match declared.shape {
+        Shape::Tags(variants) => variants[index as usize].fields.len(),
+        Shape::Fields(fields) => fields.len(),
+    }
+}
+
+fn tag_count(declared: &Declared) -> usize {
+    if let Shape::Tags(variants) = declared.shape { variants.len() } else { 1 }
+}
+
+fn show_tag(declared: &Declared, index: u32, mut fields: Vec<String>) -> String {
+    let atom = |text: &String| {
+        if text.contains(' ') && !text.starts_with(['(', '[', '{']) { format!("({text})") } else { text.clone() }
+    };
+    let Shape::Tags(variants) = declared.shape else {
+        let set = declared.fields().iter().zip(&fields).filter(|(_, text)| *text != "_");
+        let set: Vec<_> = set.map(|(field, text)| format!("{} = {text}", field.name.text)).collect();
+        return if set.is_empty() { "_".into() } else { format!("{{ {} }}", set.join(", ")) };
+    };
+    match (variants[index as usize].name.text, &mut fields[..]) {
+        ("Nil", []) => "[]".into(),
+        ("Cons", [first, rest]) => format!("{} :: {rest}", atom(first)),
+        ("MkPair", [left, right]) => format!("({left}, {right})"),
+        (name, _) => std::iter::once(name.to_owned()).chain(fields.iter().map(atom)).collect::<Vec<_>>().join(" "),
+    }
+}
+
+impl<'q> Search<'_, 'q> {
+    fn columns(&self, patterns: &[Resolved<'q>], rest: Columns<'q>) -> Columns<'q> {
+        patterns.iter().rev().fold(rest, |rest, &pattern| rest.with(self.checker, unbound(pattern)))
+    }
+
+    fn wildcards(&self, count: usize, rest: Columns<'q>) -> Columns<'q> {
+        (0..count).fold(rest, |rest, _| rest.with(self.checker, Resolved::Any))
+    }
+
+    fn test(&self, pattern: Resolved<'q>) -> Option<(Test, &'q [Resolved<'q>])> {
+        match pattern {
+            Resolved::Tag(_, index, parts) => Some((Test::Tag(index), parts)),
+            Resolved::Literal(ty, literal) => Some((Test::Literal(self.checker.resolve_literal(*literal, ty)?), &[])),
+            Resolved::View(_, inner) => Some((Test::Opaque(std::ptr::from_ref(inner).addr()), &[])),
+            Resolved::Any | Resolved::Bind(..) => None,
+        }
+    }
+
+    /// Values that `wanted` matches and no row does: at most `most` of them.
+    fn uncovered(&mut self, rows: &[Columns<'q>], wanted: Columns<'q>, most: usize) -> Vec<Example> {
+        self.steps += rows.len() + 1;
+        let is_total = |row: &Columns| row.iter().all(|pattern| matches!(pattern, Resolved::Any));
+        if self.steps > MOST_STEPS || rows.iter().any(is_total) {
+            return vec![];
+        }
+        let Some((&first, rest)) = wanted.split() else { return vec![vec![]] };
+        let mut tested: FxHashMap<Test, Vec<Columns<'q>>> = FxHashMap::default();
+        let (mut untested, mut declared) = (vec![], None);
+        let own = self.test(first);
+        for (&head, tail) in rows.iter().filter_map(|row| row.split()) {
+            match self.test(head) {
+                None => untested.push(tail),
+                Some((test, _)) if own.as_ref().is_some_and(|own| own.0 != test) => {}
+                Some((test, parts)) => tested.entry(test).or_default().push(self.columns(parts, tail)),
+            }
+            if let Resolved::Tag(data, ..) = head {
+                declared = Some(data);
+            }
+        }
+        let mut under =
+            |this: &mut Self, test: Test, data: Option<&Declared>, parts: Columns<'q>, count: usize, most| {
+                let mut rows = tested.remove(&test).unwrap_or_default();
+                rows.extend(untested.iter().map(|&tail| this.wildcards(count, tail)));
+                let mut examples = this.uncovered(&rows, parts, most);
+                for example in &mut examples {
+                    let fields = example.split_off(example.len() - count).into_iter().rev().collect();
+                    example.push(if let (Some(data), &Test::Tag(index)) = (data, &test) {
+                        show_tag(data, index, fields)
+                    } else {
+                        "_".into()
+                    });
+                }
+                examples
+            };
+        if let Some((test, parts)) = own {
+            let data = if let Resolved::Tag(data, ..) = first { Some(data) } else { None };
+            let columns = self.columns(parts, rest);
+            return under(self, test, data, columns, parts.len(), most);
+        }
+        let present: rustc_hash::FxHashSet<_> = rows
+            .iter()
+            .filter_map(|row| if let Some((Resolved::Tag(_, index, _), _)) = row.split() { Some(*index) } else { None })
+            .collect();
+        let absent = |data: &'q Declared<'q>| {
+            (0..tag_count(data) as u32).filter(|index| !present.contains(index)).map(move |index| (data, index))
+        };
+        let mut examples = vec![];
+        match declared {
+            Some(data) if present.len() == tag_count(data) => {
+                for index in 0..tag_count(data) as u32 {
+                    if examples.len() < most {
+                        let columns = self.wildcards(arity(data, index), rest);
+                        examples.extend(under(
+                            self,
+                            Test::Tag(index),
+                            Some(data),
+                            columns,
+                            arity(data, index),
+                            most - examples.len(),
+                        ));
+                    }
+                }
+            }
+            _ => {
+                for example in self.uncovered(&untested, rest, most) {
+                    let heads = declared
+                        .into_iter()
+                        .flat_map(absent)
+                        .map(|(data, index)| show_tag(data, index, vec!["_".into(); arity(data, index)]));
+                    let heads = heads.chain(declared.is_none().then(|| "_".into()));
+                    examples.extend(heads.take(most - examples.len()).map(|head| [&example[..], &[head]].concat()));
+                }
+            }
+        }
+        examples
+    }
+}
+
+impl<'q> Checker<'q> {
+    pub(super) fn check_matches(&mut self) {
+        for pending in std::mem::take(&mut self.matches) {
+            if pending.coverage != Coverage::Unchecked {
+                self.check_coverage(&pending);
+            }
+        }
+    }
+
+    /// What the enclosing matches say of a subject: the patterns that it failed, and one that it matched.
+    fn learnt(&self, pending: &Pending<'q>) -> Option<(Vec<Resolved<'q>>, Resolved<'q>)> {
+        let (mut excluded, mut within) = (vec![], Resolved::Any);
+        let &[subject] = pending.subjects else { return Some((excluded, within)) };
+        for outer in pending.outer.iter().take(64) {
+            let Some(column) = outer.subjects.iter().position(|&other| same_place(subject, other)) else { continue };
+            let (taken, earlier) = outer.rows.split_last()?;
+            if matches!(unbound(within), Resolved::Any) {
+                within = Some(self.resolve(&taken.patterns[column])?)
+                    .filter(|pattern| !matches!(pattern, Resolved::View(..)))
+                    .unwrap_or(within);
+            }
+            for row in earlier.iter().filter(|row| !row.guarded) {
+                let is_free = |(other, pattern): (usize, &Pattern)| {
+                    other == column || matches!(pattern, Pattern::Any | Pattern::Bind(_, Pattern::Any))
+                };
+                if row.patterns.iter().enumerate().all(is_free) {
+                    excluded.push(self.resolve(&row.patterns[column])?);
+                }
+            }
+        }
+        Some((excluded, within))
+    }
+
+    /// Does nothing if a pattern has an error.
+    fn check_coverage(&mut self, pending: &Pending<'q>) -> Option<()> {
+        let (excluded, within) = self.learnt(pending)?;
+        let mut search = Search { checker: self, steps: 0 };
+        let mut diagnostics = vec![];
+        let outside: Vec<_> = excluded.iter().map(|&pattern| search.columns(&[pattern], Chain::default())).collect();
+        // A row is compared only with those that test the same at its left, or nothing.
+        let mut by_test: FxHashMap<Option<Test>, Vec<Columns<'q>>> = FxHashMap::default();
+        let mut rows = vec![];
+        for row in pending.rows {
+            let columns = search.columns(self.resolve_all(row.patterns)?, Chain::default());
+            let test = columns.split().and_then(|(&first, _)| search.test(first)).map(|test| test.0);
+            let rivals: Vec<_> = match &test {
+                None => rows.clone(),
+                test => [&None, test].into_iter().filter_map(|test| by_test.get(test)).flatten().copied().collect(),
+            };
+            let is_other_tag = matches!((&test, search.test(unbound(within))), (Some(own @ Test::Tag(_)), Some((known, _))) if *own != known);
+            if !rivals.is_empty() && search.uncovered(&rivals, columns, 1).is_empty() {
+                diagnostics.push(Diagnostic::new(
+                    "W0359",
+                    row.span,
+                    "this can never match: what is above it takes every such value",
+                ));
+            } else if is_other_tag
+                || (test.is_some() && !outside.is_empty() && search.uncovered(&outside, columns, 1).is_empty())
+            {
+                diagnostics.push(Diagnostic::new(
+                    "W0358",
+                    row.span,
+                    "this can never match: an enclosing match has ruled it out",
+                ));
+            }
+            if !row.guarded {
+                by_test.entry(test).or_default().push(columns);
+                rows.push(columns);
+            }
+        }
+        rows.extend(outside);
+        let anything = if let [_] = pending.subjects {
+            search.columns(&[within], Chain::default())
+        } else {
+            search.wildcards(pending.subjects.len(), Chain::default())
+        };
+        let is_empty = |&ty: &Value<'q>| {
+            self.open(ty).is_some_and(|(data, _)| matches!(data.shape, Shape::Tags([])) && pending.rows.is_empty())
+        };
+        let missing = if pending.types.iter().any(is_empty) {
+            vec![]
+        } else {
+            search.uncovered(&rows, anything, MOST_EXAMPLES + 1)
+        };
+        if search.steps > MOST_STEPS {
+            let message = "this match is too intricate to check: split it into several";
+            diagnostics = vec![Diagnostic::new("E0319", pending.span, message)];
+        } else if !missing.is_empty() {
+            diagnostics.push(self.incomplete(pending, missing));
+        }
+        diagnostics.into_iter().for_each(|diagnostic| _ = self.report(diagnostic));
+        Some(())
+    }
+
+    fn incomplete(&self, pending: &Pending<'q>, missing: Vec<Example>) -> Diagnostic {
+        let several = pending.subjects.len() > 1 || pending.coverage == Coverage::Equations;
+        let atom = |text: &String| {
+            if several && text.contains(' ') && !text.starts_with(['(', '[', '{']) {
+                format!("({text})")
+            } else {
+                text.clone()
+            }
+        };
+        let rows: Vec<_> =
+            missing.iter().map(|example| example.iter().rev().map(atom).collect::<Vec<_>>().join(" ")).collect();
+        let shown = match rows.split_at_checked(MOST_EXAMPLES) {
+            Some((first, [_, ..])) => format!("{}, among others", listed(first)),
+            _ => listed(&rows),
+        };
+        let diagnostic = |message| Diagnostic::new("E0317", pending.span, message);
+        match pending.coverage {
+            _ if pending.subjects.is_empty() => {
+                diagnostic("every guard can fail".into()).note("end with `| otherwise`")
+            }
+            Coverage::Irrefutable => diagnostic(format!("this pattern must not fail, but it does not match {shown}"))
+                .note("use `case`, `if let`, or in a block `let … else`"),
+            Coverage::Equations => {
+                diagnostic(format!("no equation of `{}` matches {shown}", self.source(pending.span)))
+            }
+            _ => {
+                let diagnostic = diagnostic(format!("no arm matches {shown}"));
+                let Some(first) = pending.rows.first().map(|row| row.span.start) else { return diagnostic };
+                let before = &self.modules[self.module].text()[..first as usize];
+                let indent = &before[before.rfind('\n').map_or(0, |at| at + 1)..];
+                let end = if before.ends_with(&format!("\r\n{indent}")) { "\r\n" } else { "\n" };
+                // Before the other arms, so only those that take no value from them.
+                let is_safe = indent.trim().is_empty() && rows.iter().all(|row| !row.starts_with('_')) && pending.rows.iter().all(|row| !row.guarded && matches!(row.patterns, [Pattern::Tag(_, _, parts)] if parts.iter().all(|part| matches!(part, Pattern::Any | Pattern::Bind(_, Pattern::Any)))));
+                let arms: String = rows.iter().map(|row| format!("{row} -> abandon{end}{indent}")).collect();
+                if is_safe { diagnostic.fix("add the missing arms", Span::new(first, first), arms) } else { diagnostic }
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! What tools can learn from a check: what each name refers to, what could stand at a cursor, and each step taken.
+//!
+//! Nothing is recorded, or even formatted, unless it is asked for.
+
+use heff_base::Span;
+use heff_resolve::DefinitionId;
+use heff_syntax::ast::Name;
+
+use super::Checker;
+use super::scope::Scope;
+use crate::term::{Meta, Term};
+use crate::value::Value;
+
+/// What to record.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Watch {
+    /// A byte offset at which names may be completed.
+    pub cursor: Option<u32>,
+    pub steps: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Referent {
+    /// The span of its binder.
+    Local(Span),
+    Global(DefinitionId),
+    /// A tag or a field: the definition that declares it, and the span of its name there.
+    Member(DefinitionId, Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct Occurrence {
+    pub span: Span,
+    pub referent: Referent,
+    /// Its solved type. For a tag, that of the value that it makes.
+    pub ty: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub span: Span,
+    pub kind: &'static str,
+    pub text: String,
+}
+
+/// What could be written at the cursor.
+#[derive(Clone, Debug, Default)]
+pub struct Candidates {
+    /// If a top-level name fits: the alias before it, and how many of the module's definitions are visible.
+    pub globals: Option<(Option<String>, u32)>,
+    /// Names with their types.
+    pub locals: Vec<(String, String)>,
+    pub fields: Vec<(String, String)>,
+    pub tags: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Observations {
+    pub occurrences: Vec<Occurrence>,
+    pub candidates: Candidates,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Default)]
+pub(crate) struct Observer<'q> {
+    watch: Watch,
+    occurrences: Vec<(Span, Referent, Value<'q>)>,
+    /// The scope and the alias of the name at the cursor.
+    scope: Option<(Scope<'q>, Option<&'q str>)>,
+    /// The type whose tag or field is at the cursor, and the record if it is projected.
+    owner: Option<(Value<'q>, Term<'q>)>,
+    steps: Vec<Step>,
+}
+
+impl Observer<'_> {
+    pub(crate) fn new(watch: Watch) -> Self {
+        Observer { watch, ..Observer::default() }
+    }
+}
+
+impl<'q> Checker<'q> {
+    pub(super) fn observe(&mut self, span: Span, referent: Referent, ty: Value<'q>) {
+        if let Some(observer) = &mut self.observer {
+            observer.occurrences.push((span, referent, ty));
+        }
+    }
+
+    pub(super) fn observe_local(&mut self, span: Span, binder: Name<'q>, ty: Value<'q>) {
+        if self.observer.is_some() && !binder.text.contains('#') {
+            self.observe(span, Referent::Local(binder.span), ty);
+        }
+    }
+
+    fn at_cursor(&mut self, name: Name<'q>) -> Option<&mut Observer<'q>> {
+        self.observer.as_mut().filter(|observer| {
+            observer.watch.cursor.is_some_and(|cursor| name.span.touches(cursor))
+                && name.span.range().len() == name.text.len()
+        })
+    }
+
+    pub(super) fn observe_cursor(&mut self, scope: Scope<'q>, alias: Option<&'q str>, name: Name<'q>) {
+        if let Some(observer) = self.at_cursor(name) {
+            observer.scope = Some((scope, alias));
+        }
+    }
+
+    pub(super) fn observe_members(&mut self, name: Name<'q>, ty: Value<'q>) {
+        self.observe_projection(name, Term::Error, ty);
+    }
+
+    pub(super) fn observe_projection(&mut self, name: Name<'q>, record: Term<'q>, ty: Value<'q>) {
+        if let Some(observer) = self.at_cursor(name) {
+            observer.owner = Some((ty, record));
+        }
+    }
+
+    pub(super) fn trace(&mut self, span: Span, kind: &'static str, text: impl FnOnce(&mut Self) -> String) {
+        if self.observer.as_ref().is_some_and(|observer| observer.watch.steps) {
+            let step = Step { span, kind, text: text(self) };
+            self.observer.iter_mut().for_each(|observer| observer.steps.push(step.clone()));
+        }
+    }
+
+    pub(super) fn trace_solution(&mut self, meta: Meta, solution: Value<'q>) {
+        if let Some(origin) = self.unifier.origin.filter(|_| self.observer.is_some()) {
+            self.trace(origin.span, "solve", |this| format!("?{} := {}", meta.0, this.show(solution)));
+        }
+    }
+
+    /// Where a signature binds a name. Only tools ask, so it is not looked for otherwise.
+    pub(super) fn binder_span(&self, signature: Span, name: &str) -> Span {
+        let text = if self.observer.is_some() { self.source(signature) } else { "" };
+        let token = heff_syntax::lex(text).find(|token| &text[token.span.range()] == name);
+        token.map_or(signature, |token| Span::new(signature.start + token.span.start, signature.start + token.span.end))
+    }
+
+    /// The locals that can be named, outermost first, with their types.
+    pub(super) fn locals_in(&mut self, scope: Scope<'q>) -> Vec<(String, String)> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let visible =
+            scope.locals.iter().filter(|local| !local.name.text.contains('#') && seen.insert(local.name.text));
+        let mut locals: Vec<_> = visible.map(|local| (local.name.text.to_owned(), self.show(local.ty))).collect();
+        locals.reverse();
+        locals
+    }
+
+    /// Adds what has been recorded, with the types as they are now.
+    pub(crate) fn report_observations(&mut self, into: &mut Observations) {
+        let Some(observer) = self.observer.take() else { return };
+        into.steps.extend(observer.steps);
+        into.occurrences.extend(observer.occurrences.into_iter().map(|(span, referent, ty)| Occurrence {
+            span,
+            referent,
+            ty: self.show(ty),
+        }));
+        if let Some((scope, alias)) = observer.scope {
+            into.candidates.globals = Some((alias.map(str::to_owned), self.visible));
+            into.candidates.locals = if alias.is_none() { self.locals_in(scope) } else { vec![] };
+        }
+        if let Some((ty, record)) = observer.owner
+            && let Some((declared, environment)) = self.open(self.unspecialised(ty).0)
+        {
+            into.candidates.tags = declared.variants().iter().map(|variant| variant.name.text.to_owned()).collect();
+            let field = |(index, field): (u32, &crate::term::Field)| {
+                let ty = self.field_type(record, ty, declared, environment, index);
+                (field.name.text.to_owned(), self.show(ty))
+            };
+            into.candidates.fields = (0..).zip(declared.fields()).map(field).collect();
+        }
+    }
+}

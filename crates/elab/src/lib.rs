@@ -1,0 +1,18 @@
+//! The checker, and erasure.
+//!
+//! A [`Program`] answers questions about its definitions on demand, and keeps each answer. A definition's body is
+//! needed only to check or to run that definition: others see its signature and, if it is large, its skeleton.
+
+mod check;
+mod describe;
+mod entry;
+mod erase;
+mod known;
+mod program;
+mod term;
+mod value;
+
+pub use check::observe::{Candidates, Observations, Occurrence, Referent, Step, Watch};
+pub use describe::Type;
+pub use entry::{Effect, Entry};
+pub use program::{CheckedExample, Program};

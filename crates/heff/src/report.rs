@@ -1,0 +1,81 @@
+//! Diagnostics for people, in the style of rustc, and for programs, as JSON.
+
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use heff_base::{Diagnostic, Lines, Span};
+use heff_elab::Program;
+use heff_resolve::{Origin, Source};
+use rayon::prelude::*;
+
+/// Past this many in one file, more only bury the first.
+const MOST_SHOWN: usize = 100;
+
+/// The diagnostics of each file that has any.
+pub struct Findings<'p>(pub Vec<(&'p Source, Vec<Diagnostic>)>);
+
+/// Checks the first `roots` modules and every other that is not the library's. With `to_run`, their code is kept.
+pub fn check(program: Program<'_>, roots: usize, to_run: bool) -> Findings<'_> {
+    let modules = program
+        .modules()
+        .all()
+        .par_iter()
+        .filter(|module| (module.id.0 as usize) < roots || module.source.origin != Origin::Library);
+    Findings(
+        modules
+            .map(|module| (module.source, program.check_module(module.id, to_run)))
+            .filter(|(_, found)| !found.is_empty())
+            .collect(),
+    )
+}
+
+impl Findings<'_> {
+    pub fn has_errors(&self) -> bool {
+        self.0.iter().any(|(_, diagnostics)| diagnostics.iter().any(Diagnostic::is_error))
+    }
+
+    /// Writes them to standard error.
+    pub fn print(&self) {
+        for (source, diagnostics) in &self.0 {
+            for diagnostic in diagnostics.iter().take(MOST_SHOWN) {
+                anstream::eprintln!("{}\n", render(source, diagnostic));
+            }
+            if diagnostics.len() > MOST_SHOWN {
+                anstream::eprintln!("{} has {} more\n", source.path, diagnostics.len() - MOST_SHOWN);
+            }
+        }
+    }
+
+    pub fn write_json(&self, out: &mut impl Write) -> std::io::Result<()> {
+        for (source, diagnostics) in &self.0 {
+            let lines = Lines::new(source.parsed.text());
+            for found in diagnostics {
+                let (line, column) = lines.position(found.span.start);
+                let severity = if found.is_error() { "error" } else { "warning" };
+                let object = serde_json::json!({
+                    "path": source.path, "line": line, "column": column,
+                    "severity": severity, "code": found.code, "message": found.message,
+                });
+                writeln!(out, "{object}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// With colours, which `anstream` takes out where they are not wanted.
+pub fn render(source: &Source, diagnostic: &Diagnostic) -> String {
+    let whole = source.parsed.text();
+    let text = whole.strip_prefix('\u{feff}').unwrap_or(whole);
+    let at = |offset: u32| text.floor_char_boundary((offset as usize).saturating_sub(whole.len() - text.len()));
+    let range = |span: Span| at(span.start)..at(span.end);
+    let related =
+        diagnostic.related.iter().map(|(span, label)| AnnotationKind::Context.span(range(*span)).label(label));
+    let primary = AnnotationKind::Primary.span(range(diagnostic.span)).label(diagnostic.label.as_deref());
+    let snippet = Snippet::source(text).path(&source.path).annotation(primary).annotations(related);
+    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let group = (level.primary_title(&diagnostic.message).id(diagnostic.code).element(snippet))
+        .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(note)))
+        .elements(diagnostic.fixes.iter().map(|fix| Level::HELP.message(&fix.title)));
+    Renderer::styled().render(&[group])
+}
