@@ -5,20 +5,20 @@
 use heff_base::Span;
 
 /// A name, a module path or an operator (without its parentheses or backticks).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Name<'a> {
     pub text: &'a str,
     pub span: Span,
 }
 
 /// `name` or `Alias.name`, where no field can be meant: in a pattern, between backticks, after `deriving`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Path<'a> {
     pub alias: Option<Name<'a>>,
     pub name: Name<'a>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct File<'a> {
     pub claim: Option<Claim<'a>>,
     pub imports: &'a [Import<'a>],
@@ -27,7 +27,7 @@ pub struct File<'a> {
     pub examples: &'a [Example<'a>],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Claim<'a> {
     pub span: Span,
     /// The comment above the `module` line.
@@ -36,7 +36,7 @@ pub struct Claim<'a> {
     pub exports: Option<&'a [Export<'a>]>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Export<'a> {
     pub span: Span,
     pub name: Name<'a>,
@@ -44,7 +44,7 @@ pub struct Export<'a> {
     pub with_tags: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Import<'a> {
     pub span: Span,
     pub module: Name<'a>,
@@ -52,7 +52,7 @@ pub struct Import<'a> {
 }
 
 /// A doc test (`-- | >>> e`) or a watch (`-- >>> e`). Spans point into the comments.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Example<'a> {
     /// The whole `>>>` line, from its dashes.
     pub span: Span,
@@ -61,7 +61,7 @@ pub struct Example<'a> {
     pub expectation: Option<Expectation<'a>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Expectation<'a> {
     /// Its comment lines, from the first one's dashes to the end of the last.
     pub span: Span,
@@ -71,7 +71,7 @@ pub struct Expectation<'a> {
     pub expression: Option<Expr<'a>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Declaration<'a> {
     pub span: Span,
     /// The `-- |` lines right above it.
@@ -79,7 +79,7 @@ pub struct Declaration<'a> {
     pub kind: DeclarationKind<'a>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum DeclarationKind<'a> {
     Signature(&'a Signature<'a>),
     Equation(&'a Equation<'a>),
@@ -92,21 +92,21 @@ pub enum DeclarationKind<'a> {
     Broken(Option<Name<'a>>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Plain,
     Instance,
     Primitive,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Signature<'a> {
     pub role: Role,
     pub names: &'a [Name<'a>],
     pub ty: Expr<'a>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Equation<'a> {
     pub name: Name<'a>,
     pub parameters: &'a [Pattern<'a>],
@@ -116,14 +116,14 @@ pub struct Equation<'a> {
     pub locals: &'a [Declaration<'a>],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Guarded<'a, Body> {
     pub guard: Option<Expr<'a>>,
     pub body: Body,
 }
 
 /// `data`, `type` or `theory`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct TypeDeclaration<'a> {
     pub name: Name<'a>,
     pub parameters: &'a [TypeParameter<'a>],
@@ -132,14 +132,14 @@ pub struct TypeDeclaration<'a> {
 }
 
 /// `a`, or `(a b : T)`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct TypeParameter<'a> {
     pub span: Span,
     pub names: &'a [Name<'a>],
     pub ty: Option<Expr<'a>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum TypeBody<'a> {
     Data(&'a [Variant<'a>]),
     Record(&'a [FieldDeclaration<'a>]),
@@ -147,7 +147,7 @@ pub enum TypeBody<'a> {
     Alias(Expr<'a>),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Variant<'a> {
     pub span: Span,
     pub name: Name<'a>,
@@ -155,7 +155,7 @@ pub struct Variant<'a> {
 }
 
 /// `x, y : T = default`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct FieldDeclaration<'a> {
     pub span: Span,
     pub names: &'a [Name<'a>],
@@ -163,14 +163,14 @@ pub struct FieldDeclaration<'a> {
     pub default: Option<Expr<'a>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Associativity {
     Left,
     Right,
     None,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Fixity<'a> {
     pub associativity: Associativity,
     pub operators: &'a [Name<'a>],
@@ -180,7 +180,7 @@ pub struct Fixity<'a> {
     pub below_everything: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Literal<'a> {
     /// `digits` has no prefix and no underscore.
     Integer {
@@ -194,13 +194,13 @@ pub enum Literal<'a> {
     Rune(char),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Expr<'a> {
     pub span: Span,
     pub kind: &'a ExprKind<'a>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum ExprKind<'a> {
     /// A variable, a tag, a built-in type such as `Int`, or an operator in parentheses.
     Name(&'a str),
@@ -252,21 +252,21 @@ pub enum ExprKind<'a> {
 }
 
 /// `e`, or `(name := e)`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Argument<'a> {
     pub name: Option<Name<'a>>,
     pub value: Expr<'a>,
 }
 
 /// A symbol, or a path between backticks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Operator<'a> {
     pub span: Span,
     pub path: Path<'a>,
 }
 
 /// How an argument is passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Passing {
     Explicit,
     /// In braces: implicit, or optional if it has a default.
@@ -276,7 +276,7 @@ pub enum Passing {
 }
 
 /// What stands left of `->`. `A -> B` and `{{A}} -> B` have no names.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Binder<'a> {
     pub span: Span,
     pub passing: Passing,
@@ -286,20 +286,20 @@ pub struct Binder<'a> {
 }
 
 /// `p = e` or `p : T = e`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Binding<'a> {
     pub pattern: Pattern<'a>,
     pub ty: Option<Expr<'a>>,
     pub value: Expr<'a>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Condition<'a> {
     Test(Expr<'a>),
     Let(Binding<'a>),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Arm<'a, Body> {
     pub span: Span,
     pub pattern: Pattern<'a>,
@@ -308,14 +308,14 @@ pub struct Arm<'a, Body> {
 }
 
 /// `a = e`, or in a copy `a.b = e`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Setting<'a> {
     pub path: &'a [Name<'a>],
     pub value: Expr<'a>,
 }
 
 /// `value` or `value::part-part`, in a binary.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Segment<'a, Value> {
     pub span: Span,
     pub value: Value,
@@ -323,20 +323,20 @@ pub struct Segment<'a, Value> {
 }
 
 /// `little` has a name, `16` an argument, and `size(n)` both.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct SegmentPart<'a> {
     pub span: Span,
     pub name: Option<Name<'a>>,
     pub argument: Option<Expr<'a>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Pattern<'a> {
     pub span: Span,
     pub kind: &'a PatternKind<'a>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum PatternKind<'a> {
     Wildcard,
     Variable(&'a str),
@@ -364,13 +364,13 @@ pub enum PatternKind<'a> {
 /// One or more statements. The one statement after `then`, `else` or `->` is a block too.
 pub type Block<'a> = &'a [Statement<'a>];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Statement<'a> {
     pub span: Span,
     pub kind: &'a StatementKind<'a>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum StatementKind<'a> {
     /// Any expression that does not start with `if` or `case`: `let … in …` and a nested `do` are here.
     Expr(Expr<'a>),

@@ -1,0 +1,163 @@
+//! Text with groups of possible line breaks, and how it is set in lines. A group's breaks are all taken, or none is.
+
+const WIDTH: usize = 80;
+const INDENT: usize = 2;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Op<'a> {
+    Text(&'a str),
+    /// Lines that move together, and the column where the first one was.
+    Verbatim(&'a str, usize),
+    Space,
+    SpaceIfBroken,
+    /// A line break, or else a space.
+    Line,
+    /// A line break, or else nothing.
+    SoftLine,
+    HardLine,
+    /// Doubles the line break that comes before the next text.
+    Blank,
+    /// A comment between tokens, with the rest of its line after it.
+    InlineComment(&'a str),
+    /// A comment that ends its line, and may overrun it.
+    EndComment(&'a str),
+    /// Comments on a line of their own, whose column is at least `.1` and at most `.2`.
+    OwnComment(&'a str, usize, usize),
+    Begin {
+        is_broken: bool,
+    },
+    End,
+    Indent,
+    IndentIfBroken,
+    /// Indents to the column of the next text.
+    Align,
+    /// Undoes the last of the three above. These need not nest with groups.
+    Dedent,
+}
+
+/// For each op that begins a group, its width on one line with what must follow it there; none if it must break.
+fn measure(ops: &[Op]) -> Vec<Option<usize>> {
+    let mut widths = vec![None; ops.len()];
+    // Positions count leftward from the end, as if all were on one line.
+    let (mut position, mut next_break, mut forced_breaks) = (0, 0, 0);
+    let mut open = vec![];
+    for (index, op) in ops.iter().enumerate().rev() {
+        match *op {
+            Op::Text(text) => position += text.chars().count(),
+            Op::InlineComment(text) => position += 1 + text.chars().count(),
+            Op::Space => position += 1,
+            Op::Line | Op::SoftLine => {
+                position += usize::from(matches!(op, Op::Line));
+                next_break = position;
+            }
+            Op::HardLine | Op::EndComment(_) | Op::OwnComment(..) | Op::Verbatim(..) => {
+                forced_breaks += 1;
+                next_break = position;
+            }
+            Op::End => open.push((next_break, forced_breaks)),
+            Op::Begin { is_broken } => {
+                forced_breaks += usize::from(is_broken);
+                let (end, later_breaks) = open.pop().unwrap_or_default();
+                widths[index] = (forced_breaks == later_breaks).then_some(position - end);
+            }
+            _ => {}
+        }
+    }
+    widths
+}
+
+#[derive(Default)]
+struct Page<'a> {
+    text: String,
+    line_end: &'a str,
+    column: usize,
+    indents: Vec<usize>,
+    /// The indentation of a line break that comes before the next text.
+    line: Option<usize>,
+    /// The same, for when a comment ends the line and no break is offered.
+    forced_line: Option<usize>,
+    is_blank: bool,
+    is_spaced: bool,
+}
+
+pub(crate) fn render(ops: &[Op], line_end: &str) -> String {
+    let widths = measure(ops);
+    let mut page = Page { line_end, ..Page::default() };
+    let mut groups = vec![];
+    for (op, width) in ops.iter().zip(widths) {
+        let is_broken = groups.last().copied().unwrap_or(true);
+        match *op {
+            Op::Text(text) => page.write(text),
+            Op::Verbatim(text, column) => page.verbatim(text, column),
+            Op::Line | Op::SoftLine if is_broken => page.line = Some(page.indent()),
+            Op::HardLine => page.line = Some(page.indent()),
+            Op::Space | Op::Line => page.is_spaced = true,
+            Op::SpaceIfBroken => page.is_spaced |= is_broken,
+            Op::SoftLine => {}
+            Op::Blank => page.is_blank = true,
+            Op::InlineComment(text) | Op::EndComment(text) => {
+                page.is_spaced = true;
+                page.write(text);
+                // Deeper than any block that is open, so the line goes on with the same item.
+                page.forced_line = matches!(op, Op::EndComment(_)).then(|| page.indent() + INDENT);
+            }
+            Op::OwnComment(text, least, most) => {
+                let indent = page.line.or(page.forced_line).unwrap_or(page.indent() + INDENT);
+                page.line = Some(indent.clamp(least, most));
+                page.write(text);
+                page.forced_line = Some(indent);
+            }
+            Op::Begin { .. } => groups.push(is_broken && width.is_none_or(|width| page.is_worth_breaking(width))),
+            Op::End => drop(groups.pop()),
+            Op::Indent => page.indents.push(page.indent() + INDENT),
+            Op::IndentIfBroken => page.indents.push(page.indent() + if is_broken { INDENT } else { 0 }),
+            Op::Align => page.indents.push(page.next_column()),
+            Op::Dedent => drop(page.indents.pop()),
+        }
+    }
+    if !page.text.is_empty() {
+        page.text.push_str(line_end);
+    }
+    page.text
+}
+
+impl Page<'_> {
+    fn indent(&self) -> usize {
+        self.indents.last().copied().unwrap_or(0)
+    }
+
+    fn next_column(&self) -> usize {
+        self.line.or(self.forced_line).unwrap_or(self.column + usize::from(self.is_spaced))
+    }
+
+    /// Past the margin no break helps, and taking them would make deep nesting quadratic.
+    fn is_worth_breaking(&self, width: usize) -> bool {
+        self.next_column() + width > WIDTH && self.indent() < WIDTH
+    }
+
+    fn write(&mut self, text: &str) {
+        if let Some(indent) = self.line.or(self.forced_line) {
+            let count = if self.text.is_empty() { 0 } else { 1 + usize::from(self.is_blank) };
+            self.text.extend(std::iter::repeat_n(self.line_end, count));
+            self.text.extend(std::iter::repeat_n(' ', indent));
+            self.column = indent;
+        } else if self.is_spaced {
+            self.text.push(' ');
+            self.column += 1;
+        }
+        (self.line, self.forced_line, self.is_blank, self.is_spaced) = (None, None, false, false);
+        self.text.push_str(text);
+        self.column += text.chars().count();
+    }
+
+    fn verbatim(&mut self, text: &str, old_column: usize) {
+        let new_column = self.next_column();
+        self.write("");
+        for (index, line) in text.split_inclusive('\n').enumerate() {
+            let margin = line.len() - line.trim_start_matches([' ', '\t']).len();
+            let moves = index > 0 && old_column != new_column && margin >= old_column && !line.trim().is_empty();
+            self.text.extend(std::iter::repeat_n(' ', if moves { new_column } else { 0 }));
+            self.text.push_str(if moves { &line[old_column..] } else { line });
+        }
+    }
+}
