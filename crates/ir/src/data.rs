@@ -135,3 +135,14 @@ pub struct Host {
     pub effect: String,
     pub operation: String,
 }
+
+impl Host {
+    /// The operation that charges fuel. Its operand is a literal count. Each back end performs it itself.
+    pub fn tick() -> Host {
+        Host { module: "std.fuel".into(), effect: "fuel".into(), operation: "Tick".into() }
+    }
+
+    pub fn is_tick(&self) -> bool {
+        self.operation == "Tick" && self.module == "std.fuel"
+    }
+}

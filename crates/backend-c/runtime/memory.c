@@ -1,0 +1,231 @@
+// Where objects come from and how they go: pools of small objects, freeing without a stack, and sharing.
+#include "internal.h"
+
+#include <sys/mman.h>
+
+HEFF_LOCAL heff heff_pools[HEFF_MOST_POOLED + 1];
+long long heff_allocations, heff_allocated_bytes, heff_large_objects;
+
+enum { BATCH_BYTES = 16 << 10, REGION_BYTES = 32 << 20, HUGE_PAGE_BYTES = 2 << 20 };
+
+void *heff_resize(void *memory, size_t bytes) {
+  void *resized = realloc(memory, bytes ? bytes : 1);
+  if (!resized) heff_out_of_memory();
+  return resized;
+}
+
+static size_t object_bytes(size_t size) {
+  if (size >> 44) heff_out_of_memory();
+  return 8 * size + 8;
+}
+
+heff heff_allocate_large(size_t size) {
+#ifdef HEFF_CHECKED
+  __atomic_fetch_add(&heff_large_objects, 1, __ATOMIC_RELAXED);
+#endif
+  return HEFF_OBJECT(heff_resize(NULL, object_bytes(size)));
+}
+
+void heff_free_large(heff object) {
+#ifdef HEFF_CHECKED
+  __atomic_fetch_sub(&heff_large_objects, 1, __ATOMIC_RELAXED);
+#endif
+  free(HEFF_HEADER(object));
+}
+
+heff heff_grow(heff object, size_t size, size_t kept) {
+  heff_header header = *HEFF_HEADER(object);
+  if (heff_is_pooled(header.size)) {
+    heff grown = heff_new(header.tag, size);
+    memcpy(&HEFF_FIELD(grown, 0), &HEFF_FIELD(object, 0), 8 * kept);
+    heff_free(object, header.size);
+    return grown;
+  }
+  heff_count_allocation(size);
+  return HEFF_OBJECT(heff_resize(HEFF_HEADER(object), object_bytes(size)));
+}
+
+// Fresh memory for a batch of small objects. A small program does not pay for clearing huge pages.
+static char *new_batch(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static char *next, *end;
+  pthread_mutex_lock(&lock);
+  if (next == end) {
+    size_t bytes = next ? REGION_BYTES : HUGE_PAGE_BYTES / 2;
+    char *region = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (region == MAP_FAILED) heff_out_of_memory();
+    region += -(uintptr_t)region % HUGE_PAGE_BYTES;
+#ifdef MADV_HUGEPAGE
+    if (next) madvise(region, bytes, MADV_HUGEPAGE);
+#endif
+    next = region;
+    end = region + bytes;
+  }
+  char *batch = next;
+  next += BATCH_BYTES;
+  pthread_mutex_unlock(&lock);
+  return batch;
+}
+
+#ifdef HEFF_THREADS
+// Free objects that any thread may take: shared ones, which would pile up with a thread that only consumes, and those
+// of threads that have ended. Each list is taken whole, so a plain compare-and-swap is enough.
+static heff common_pools[HEFF_MOST_POOLED + 1];
+
+static void give_to_all(heff first, heff last, size_t size) {
+  heff head = __atomic_load_n(&common_pools[size], __ATOMIC_RELAXED);
+  do HEFF_FIELD(last, 0) = head;
+  while (!__atomic_compare_exchange_n(&common_pools[size], &head, first, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+}
+
+void heff_donate_pools(void) {
+  for (size_t size = 1; size <= HEFF_MOST_POOLED; size++) {
+    heff last = heff_pools[size];
+    if (!last) continue;
+    while (HEFF_FIELD(last, 0)) last = HEFF_FIELD(last, 0);
+    give_to_all(heff_pools[size], last, size);
+    heff_pools[size] = 0;
+  }
+}
+#else
+void heff_donate_pools(void) {}
+#endif
+
+HEFF_COLD heff heff_refill(size_t size) {
+#ifdef HEFF_THREADS
+  heff common = __atomic_exchange_n(&common_pools[size], 0, __ATOMIC_ACQUIRE);
+  if (common) return common;
+#endif
+  heff step = (heff)object_bytes(size), first = HEFF_OBJECT(new_batch()), last = first;
+  for (; last + 2 * step <= first + BATCH_BYTES; last += step) HEFF_FIELD(last, 0) = last + step;
+  HEFF_FIELD(last, 0) = 0;
+  return first;
+}
+
+// Lets go of one reference, and says whether it was the last. A dead object's count is 1, or 0 if it was shared.
+HEFF_INLINE bool release(heff value) {
+  if (!heff_is_object(value)) return false;
+  if (heff_count(value) == 1) return true;
+  uint32_t *count = &HEFF_HEADER(value)->count;
+  if (HEFF_RARELY(heff_is_shared(value))) {
+    return (uint32_t)heff_count(value) != HEFF_STATIC && __atomic_add_fetch(count, 1, __ATOMIC_ACQ_REL) == 0;
+  }
+  --*count;
+  return false;
+}
+
+HEFF_INLINE void recycle(heff object, size_t size) {
+#ifdef HEFF_THREADS
+  if (HEFF_RARELY(HEFF_HEADER(object)->count == 0) && heff_is_pooled(size)) {
+    give_to_all(object, object, size);
+    return;
+  }
+#endif
+  heff_free(object, size);
+}
+
+// Frees a dead object that is no cell, unless it is an array with a dead element: that is taken off and given.
+static __attribute__((noinline)) heff dismantle(heff object) {
+  if (heff_cell_tag(object) == HEFF_ARRAY) {
+    heff_array_object *array = HEFF_AS(heff_array_object, object);
+    for (long long index = array->length; index-- > 0;) {
+      if (release(array->items[index])) return array->items[array->length = index];
+    }
+  } else if (heff_cell_tag(object) == HEFF_HOST && HEFF_AS(heff_host_object, object)->finalize) {
+    HEFF_AS(heff_host_object, object)->finalize(heff_host_data(object));
+  }
+  recycle(object, HEFF_HEADER(object)->size);
+  return 0;
+}
+
+// The objects that are partly done form a list. A cell holds the link in its first field and the next index in its
+// tag, and an array holds the link as its capacity.
+void heff_destroy(heff object) {
+  heff waiting = 0;
+  size_t index = 0;
+  for (;;) {
+    heff dead = 0;
+    size_t size = HEFF_HEADER(object)->size;
+    if (HEFF_LIKELY(heff_cell_tag(object) < HEFF_STRING)) {
+      while (index < size) {
+        heff field = HEFF_FIELD(object, index++);
+        if (!release(field)) continue;
+        dead = field;
+        break;
+      }
+      if (index == size) {
+        recycle(object, size);
+      } else {
+        HEFF_HEADER(object)->tag = (uint16_t)index;
+        HEFF_FIELD(object, 0) = waiting;
+        waiting = object;
+      }
+    } else if ((dead = dismantle(object))) {
+      HEFF_AS(heff_array_object, object)->capacity = waiting;
+      waiting = object;
+    }
+    if (dead) {
+      object = dead;
+      index = 0;
+    } else if (waiting) {
+      object = waiting;
+      index = (size_t)heff_cell_tag(object);
+      waiting = index == HEFF_ARRAY ? (heff)HEFF_AS(heff_array_object, object)->capacity : HEFF_FIELD(object, 0);
+    } else {
+      return;
+    }
+  }
+}
+
+#ifdef HEFF_THREADS
+HEFF_COLD void heff_dup_shared(heff object) {
+  if ((uint32_t)heff_count(object) != HEFF_STATIC) __atomic_fetch_sub(&HEFF_HEADER(object)->count, 1, __ATOMIC_RELAXED);
+}
+
+HEFF_COLD void heff_drop_shared(heff object) {
+  if (release(object)) heff_destroy(object);
+}
+
+static bool mark_shared(heff value) {
+  if (!heff_is_object(value) || heff_is_shared(value)) return false;
+  HEFF_HEADER(value)->count = -HEFF_HEADER(value)->count;
+  return true;
+}
+
+void heff_share(heff value) {
+  if (!mark_shared(value)) return;
+  heff *marked = NULL;
+  size_t count = 0, room = 0;
+  for (;; value = marked[--count]) {
+    bool is_array = heff_cell_tag(value) == HEFF_ARRAY;
+    heff *parts = is_array ? HEFF_ITEMS(value) : &HEFF_FIELD(value, 0);
+    size_t size = is_array ? heff_size(value) : heff_cell_tag(value) < HEFF_STRING ? HEFF_HEADER(value)->size : 0;
+    for (size_t index = 0; index < size; index++) {
+      if (!mark_shared(parts[index])) continue;
+      if (count == room) marked = heff_resize(marked, sizeof(heff) * (room = 2 * room + 16));
+      marked[count++] = parts[index];
+    }
+    if (count == 0) break;
+  }
+  free(marked);
+}
+#endif
+
+HEFF_COLD heff heff_box(uint64_t bits) {
+  heff box = heff_new(HEFF_BOX, 1);
+  HEFF_FIELD(box, 0) = (heff)bits;
+  return box;
+}
+
+heff heff_make(int tag, size_t size, const heff *fields) {
+  heff cell = heff_new(tag, size);
+  for (size_t index = 0; index < size; index++) HEFF_FIELD(cell, index) = fields[index];
+  return cell;
+}
+
+heff heff_host(size_t bytes, void (*finalize)(void *data)) {
+  heff host = heff_new(HEFF_HOST, 1 + (bytes + 7) / 8);
+  HEFF_AS(heff_host_object, host)->finalize = finalize;
+  memset(heff_host_data(host), 0, bytes);
+  return host;
+}

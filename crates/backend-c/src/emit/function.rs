@@ -1,0 +1,528 @@
+//! One function as C: its signature, control flow, calls and counting.
+//!
+//! A block with one predecessor is written where it is reached. The others have labels. No local has its address
+//! taken, or the C compiler could not make tail calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Variable};
+use heff_ir::term::Test;
+use heff_ir::{Literal, Tag};
+
+use super::names::identifier;
+use super::number::{c_type, convert, fixed_literal, float_literal, from_word, to_word};
+use super::statics::Statics;
+use crate::Analysis;
+use crate::convention::REGISTERS;
+use crate::count::{self, Action, Counted, Fate, Spare};
+use crate::liveness::Graph;
+use crate::storage::{Layout, Storage};
+use crate::usage::Usage;
+
+/// Branches that would be nested deeper go to labels.
+const DEEPEST: usize = 12;
+
+/// How the words of a return travel: the exit's number, if there are several, and then its values.
+#[derive(Clone, Copy)]
+enum Returns {
+    Nothing,
+    One(Storage),
+    /// Two in a `heff_results`, and the rest in slots.
+    Many,
+}
+
+fn returns(layout: &Layout) -> Returns {
+    match &layout.results[..] {
+        [] => Returns::Nothing,
+        [only] if only.is_empty() => Returns::Nothing,
+        [only] if only.len() == 1 => Returns::One(only[0]),
+        exits if exits.iter().all(Vec::is_empty) => Returns::One(Storage::Value),
+        _ => Returns::Many,
+    }
+}
+
+/// How each parameter is passed, and how many of them are C's own parameters.
+fn parameters(analysis: &Analysis, id: FunctionId) -> (Vec<Storage>, usize) {
+    let convention = analysis.conventions[id.index()];
+    let storage = |parameter: &Variable| match convention.uniform {
+        true => Storage::Value,
+        false => analysis.layouts[id.index()].variables[parameter.index()],
+    };
+    let storages: Vec<Storage> = analysis.program.functions[id.index()].parameters().iter().map(storage).collect();
+    let direct = if convention.jumped_to { storages.len().min(REGISTERS) } else { storages.len() };
+    (storages, direct)
+}
+
+/// The slot of a parameter. A closure is not among the arguments in the slots, so they are one behind.
+fn slot(position: usize) -> String {
+    format!("heff_slots[{}]", position - 1)
+}
+
+fn signature(analysis: &Analysis, names: &[String], id: FunctionId, parameters: &[String]) -> String {
+    let result = match returns(&analysis.layouts[id.index()]) {
+        Returns::Nothing => "void".into(),
+        Returns::One(storage) => c_type(storage),
+        Returns::Many => "heff_results".into(),
+    };
+    let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+    format!("{result} {}({parameters})", names[id.index()])
+}
+
+pub fn prototype(analysis: &Analysis, names: &[String], id: FunctionId) -> String {
+    let (storages, direct) = parameters(analysis, id);
+    let types: Vec<String> = storages[..direct].iter().copied().map(c_type).collect();
+    let attribute = if analysis.conventions[id.index()].uniform { "HEFF_CODE " } else { "" };
+    format!("{attribute}{}", signature(analysis, names, id, &types))
+}
+
+pub struct Writer<'a, 'b> {
+    pub statics: &'b mut Statics<'a>,
+    pub analysis: &'a Analysis,
+    pub layout: &'a Layout,
+    function: &'a Function,
+    graph: &'b Graph,
+    counted: &'b [Counted],
+    /// For each block, how much is written where it is reached.
+    weights: Vec<usize>,
+    /// The blocks with labels that are still to be written, by rank, and all that have labels.
+    waiting: BTreeSet<usize>,
+    labels: BTreeMap<BlockId, usize>,
+    variables: Vec<Option<String>>,
+    /// The locals of each C type.
+    locals: BTreeMap<String, Vec<String>>,
+    local_count: usize,
+    spares: BTreeSet<usize>,
+    text: String,
+    depth: usize,
+}
+
+pub fn write(statics: &mut Statics, id: FunctionId) -> String {
+    let (analysis, names) = (statics.analysis, statics.names());
+    let function = &analysis.program.functions[id.index()];
+    let graph = &Graph::new(function);
+    let counted = &count::insert(analysis, id.index(), graph);
+    let mut weights = vec![0; function.blocks.len()];
+    for block in graph.order.iter().rev() {
+        let inline = function[*block].end.successors().filter(|next| graph.predecessors[next.index()].len() == 1);
+        weights[block.index()] =
+            1 + counted[block.index()].actions.len() + inline.map(|next| weights[next.index()]).sum::<usize>();
+    }
+    let mut writer = Writer {
+        statics,
+        analysis,
+        layout: &analysis.layouts[id.index()],
+        function,
+        graph,
+        counted,
+        weights,
+        waiting: BTreeSet::new(),
+        labels: BTreeMap::new(),
+        variables: vec![None; function.variables.len()],
+        locals: BTreeMap::new(),
+        local_count: 0,
+        spares: BTreeSet::new(),
+        text: String::new(),
+        depth: 1,
+    };
+    let parameters = writer.receive_parameters(id);
+    writer.blocks(BlockId(0));
+    while let Some(rank) = writer.waiting.pop_first() {
+        let label = format!("block{}", writer.labels[&graph.order[rank]]);
+        if let Some(length) = writer.text.strip_suffix(&format!("\n  goto {label};\n")).map(str::len) {
+            writer.text.truncate(length + 1);
+        }
+        let _ = writeln!(writer.text, "{label}:");
+        writer.blocks(graph.order[rank]);
+    }
+
+    let mut text = format!("\n{} {{\n", signature(analysis, names, id, &parameters));
+    for (c_type, locals) in &writer.locals {
+        locals.chunks(10).for_each(|line| text += &format!("  {c_type} {};\n", line.join(", ")));
+    }
+    text + &writer.text + "}\n"
+}
+
+impl Writer<'_, '_> {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        let _ = writeln!(self.text, "{:indent$}{}", "", line.as_ref(), indent = 2 * self.depth);
+    }
+
+    pub fn braces(&mut self, opening: impl AsRef<str>, body: impl FnOnce(&mut Self)) {
+        self.line(format!("{} {{", opening.as_ref()));
+        self.depth += 1;
+        body(self);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    /// Continues the `if` that was just closed.
+    pub fn otherwise(&mut self, body: impl FnOnce(&mut Self)) {
+        self.text.truncate(self.text.len() - 2 * self.depth - "}\n".len());
+        self.braces("} else", body);
+    }
+
+    fn new_name(&mut self, hint: &str) -> String {
+        self.local_count += 1;
+        format!("{}_{}", identifier(hint), self.local_count)
+    }
+
+    pub fn local(&mut self, hint: &str, c_type: String) -> String {
+        let name = self.new_name(hint);
+        self.locals.entry(c_type).or_default().push(name.clone());
+        name
+    }
+
+    pub fn variable(&mut self, variable: Variable) -> String {
+        if let Some(name) = &self.variables[variable.index()] {
+            return name.clone();
+        }
+        let function = self.function;
+        let name = self.local(&function.variables[variable.index()], c_type(self.layout.variables[variable.index()]));
+        self.variables[variable.index()].insert(name).clone()
+    }
+
+    pub fn spare(&mut self, spare: Spare) -> String {
+        let name = format!("spare{}", spare.number);
+        if self.spares.insert(spare.number) {
+            self.locals.entry("heff".into()).or_default().push(name.clone());
+        }
+        name
+    }
+
+    /// An atom as it is held in that storage. A wide number's box is new, and the caller must see to it.
+    pub fn atom(&mut self, atom: &Atom, to: Storage) -> String {
+        let from = self.layout.of(atom);
+        let own = match *atom {
+            Atom::Literal(Literal::Erased) => return "0".into(),
+            Atom::Variable(variable) => self.variable(variable),
+            Atom::Literal(Literal::Fixed(width, bits)) => fixed_literal(width, bits),
+            Atom::Literal(Literal::Float(precision, bits)) => float_literal(precision, f64::from_bits(bits)),
+            Atom::Literal(Literal::Rune(rune)) => rune.to_string(),
+            _ => self.statics.value(atom),
+        };
+        convert(own, from, to, false)
+    }
+
+    pub fn value(&mut self, atom: &Atom) -> String {
+        self.atom(atom, Storage::Value)
+    }
+
+    pub fn assign(&mut self, variable: Variable, expression: String, from: Storage, owned: bool) {
+        let expression = convert(expression, from, self.layout.variables[variable.index()], owned);
+        let name = self.variable(variable);
+        self.line(format!("{name} = {expression};"));
+    }
+
+    /// Gives the declarations of C's parameters.
+    fn receive_parameters(&mut self, id: FunctionId) -> Vec<String> {
+        let (storages, direct) = parameters(self.analysis, id);
+        let mut declarations = vec![];
+        let function = self.function;
+        for (position, (&parameter, storage)) in function.parameters().iter().zip(storages).enumerate() {
+            if position >= direct {
+                self.assign(parameter, from_word(slot(position), storage), storage, true);
+                continue;
+            }
+            let name = self.new_name(&function.variables[parameter.index()]);
+            declarations.push(format!("{} {name}", c_type(storage)));
+            if c_type(storage) == c_type(self.layout.variables[parameter.index()]) {
+                self.variables[parameter.index()] = Some(name);
+            } else {
+                self.assign(parameter, name, storage, true);
+            }
+        }
+        declarations
+    }
+
+    fn go_to(&mut self, block: BlockId) {
+        let next = self.labels.len() + 1;
+        let label = *self.labels.entry(block).or_insert(next);
+        if label == next {
+            self.waiting.insert(self.graph.rank[block.index()]);
+        }
+        self.line(format!("goto block{label};"));
+    }
+
+    /// Writes a block, and all that only it leads to.
+    fn blocks(&mut self, first: BlockId) {
+        if self.depth > DEEPEST {
+            return self.go_to(first);
+        }
+        let mut next = Some(first);
+        while let Some(block) = next {
+            self.actions(block, &self.counted[block.index()].actions);
+            next = self.end(block);
+        }
+    }
+
+    fn counting(&mut self, verb: &str, atom: &Atom) {
+        let is_int = atom.variable().is_some_and(|variable| self.layout.usages[variable.index()] == Usage::Int);
+        let value = self.value(atom);
+        self.line(format!("heff_{verb}{}({value});", if is_int { "_int" } else { "" }));
+    }
+
+    fn actions(&mut self, block: BlockId, actions: &[Action]) {
+        for action in actions {
+            match action {
+                Action::Dup(atom) => self.counting("dup", atom),
+                Action::Drop(variable) => self.counting("drop", &Atom::Variable(*variable)),
+                Action::Open { cell, fields, spare } => self.open(*cell, fields, *spare),
+                Action::FreeSpare(spare) => {
+                    let name = self.spare(*spare);
+                    self.line(format!("heff_free_spare({name}, {});", spare.size));
+                }
+                Action::SetSpare(joined, own) => {
+                    let (joined, own) = (self.spare(*joined), own.map_or("0".into(), |own| self.spare(own)));
+                    self.line(format!("{joined} = {own};"));
+                }
+                Action::Step(index, manner) => self.step(&self.function[block].steps[*index], manner),
+                Action::Check(cleanup) => self.leave_if("HEFF_FAILING", block, cleanup),
+                Action::CheckStack(cleanup) => self.leave_if("heff_overflows()", block, cleanup),
+                Action::Tick(count, cleanup) => self.leave_if(&format!("heff_runs_out({count})"), block, cleanup),
+            }
+        }
+    }
+
+    fn leave_if(&mut self, condition: &str, block: BlockId, cleanup: &[Action]) {
+        let leave = match returns(self.layout) {
+            Returns::Nothing => "return;",
+            Returns::One(_) => "return 0;",
+            Returns::Many => "return (heff_results){0, 0};",
+        };
+        if cleanup.is_empty() {
+            return self.line(format!("if ({condition}) {leave}"));
+        }
+        self.braces(format!("if ({condition})"), |writer| {
+            writer.actions(block, cleanup);
+            writer.line(leave);
+        });
+    }
+
+    fn open(&mut self, cell: Variable, fields: &[Fate], spare: Option<Spare>) {
+        let (cell, spare) = (self.variable(cell), spare.map(|spare| self.spare(spare)));
+        self.braces(format!("if (heff_is_unique({cell}))"), |writer| {
+            for (index, _) in fields.iter().enumerate().filter(|(_, fate)| **fate == Fate::Dropped) {
+                writer.line(format!("heff_drop(HEFF_FIELD({cell}, {index}));"));
+            }
+            match &spare {
+                Some(spare) => writer.line(format!("{spare} = {cell};")),
+                None => writer.line(format!("heff_free({cell}, {});", fields.len())),
+            }
+        });
+        self.otherwise(|writer| {
+            for fate in fields {
+                if let Fate::Kept(heir) = fate {
+                    writer.counting("dup", &Atom::Variable(*heir));
+                }
+            }
+            writer.line(format!("heff_leave({cell});"));
+            spare.iter().for_each(|spare| writer.line(format!("{spare} = 0;")));
+        });
+    }
+
+    /// Gives the block to write next, if one follows with no label.
+    fn end(&mut self, block: BlockId) -> Option<BlockId> {
+        match &self.function[block].end {
+            End::Jump(target, arguments) => {
+                self.pass(*target, arguments);
+                if self.graph.predecessors[target.index()].len() == 1 {
+                    return Some(*target);
+                }
+                self.go_to(*target);
+            }
+            End::Switch { subject, arms, default } => return self.switch(subject, arms, *default),
+            End::Call { function, arguments, exits } => return self.call(block, *function, arguments, exits),
+            End::TailCall(function, arguments) => {
+                let call = self.call_expression(*function, arguments);
+                self.line(format!("return {call};"));
+            }
+            End::TailApply(operands) => {
+                let call = self.apply(operands);
+                self.line(format!("return {call};"));
+            }
+            End::Return { exit, values } => self.give(*exit as usize, values),
+            End::Unreachable => self.line("__builtin_unreachable();"),
+        }
+        None
+    }
+
+    /// Sets a block's parameters, all at once.
+    fn pass(&mut self, target: BlockId, arguments: &[Atom]) {
+        let parameters = &self.function[target].parameters;
+        let mut delayed = vec![];
+        for (position, (&parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
+            if *argument == Atom::Variable(parameter) {
+                continue;
+            }
+            let storage = self.layout.variables[parameter.index()];
+            let (name, value) = (self.variable(parameter), self.atom(argument, storage));
+            if arguments[position..].contains(&Atom::Variable(parameter)) {
+                let temporary = self.local("next", c_type(storage));
+                self.line(format!("{temporary} = {value};"));
+                delayed.push(format!("{name} = {temporary};"));
+            } else {
+                self.line(format!("{name} = {value};"));
+            }
+        }
+        delayed.into_iter().for_each(|line| self.line(line));
+    }
+
+    fn switch(&mut self, subject: &Atom, arms: &[(Test, BlockId)], default: Option<BlockId>) -> Option<BlockId> {
+        let subject = self.value(subject);
+        let (tested, last) = match (default, arms.split_last()) {
+            (Some(default), _) => (arms, default),
+            (None, Some((last, tested))) => (tested, last.1),
+            (None, None) => {
+                self.line("__builtin_unreachable();");
+                return None;
+            }
+        };
+        match tested {
+            [] => Some(last),
+            [(test, first)] => {
+                // The lighter branch is nested, so that a chain of tests stays flat.
+                let holds = self.weights[first.index()] <= self.weights[last.index()];
+                let (inner, outer) = if holds { (*first, last) } else { (last, *first) };
+                self.braces(format!("if ({})", condition(&subject, test, holds)), |writer| writer.blocks(inner));
+                Some(outer)
+            }
+            [(test, _), ..] => {
+                self.braces(format!("switch ({})", discriminant(&subject, test)), |writer| {
+                    for (test, block) in tested {
+                        writer.case(format!("case {}:", case_label(test)), *block);
+                    }
+                    writer.case("default:".into(), last);
+                });
+                None
+            }
+        }
+    }
+
+    fn case(&mut self, label: String, block: BlockId) {
+        self.depth -= 1;
+        self.line(label);
+        self.depth += 1;
+        self.blocks(block);
+    }
+
+    fn call_expression(&mut self, callee: FunctionId, arguments: &[Atom]) -> String {
+        let (storages, direct) = parameters(self.analysis, callee);
+        let mut passed = vec![];
+        for (position, (argument, storage)) in arguments.iter().zip(storages).enumerate() {
+            let argument = self.atom(argument, storage);
+            if position < direct {
+                passed.push(argument);
+            } else {
+                self.line(format!("{} = {};", slot(position), to_word(argument, storage)));
+            }
+        }
+        format!("{}({})", self.statics.function(callee), passed.join(", "))
+    }
+
+    pub fn apply(&mut self, operands: &[Atom]) -> String {
+        let values: Vec<String> = operands.iter().map(|operand| self.value(operand)).collect();
+        let count = values.len() - 1;
+        if count <= 4 {
+            return format!("heff_apply{count}({})", values.join(", "));
+        }
+        for (position, value) in values.iter().enumerate().skip(1) {
+            self.line(format!("{} = {value};", slot(position)));
+        }
+        format!("heff_apply_slots({}, {count})", values[0])
+    }
+
+    fn call(&mut self, block: BlockId, callee: FunctionId, arguments: &[Atom], exits: &[BlockId]) -> Option<BlockId> {
+        let call = self.call_expression(callee, arguments);
+        let (function, layout) = (self.function, &self.analysis.layouts[callee.index()]);
+        // The results that are not in slots, and where the first value is among them.
+        let mut words = vec![];
+        match (returns(layout), exits) {
+            (Returns::Nothing, _) => self.line(format!("{call};")),
+            (Returns::One(storage), [only]) => self.assign(function[*only].parameters[0], call, storage, true),
+            (returned, _) => {
+                let is_pair = matches!(returned, Returns::Many);
+                let name = self.local("results", if is_pair { "heff_results" } else { "heff" }.into());
+                self.line(format!("{name} = {call};"));
+                words = if is_pair { vec![format!("{name}.first"), format!("{name}.second")] } else { vec![name] };
+            }
+        }
+        if let Some(cleanup) = &self.counted[block.index()].after_failure {
+            self.leave_if("HEFF_FAILING", block, cleanup);
+        }
+        let receive = |writer: &mut Self, exit: usize| {
+            let values = function[exits[exit]].parameters.iter().zip(&layout.results[exit]);
+            for (position, (parameter, storage)) in (usize::from(exits.len() > 1)..).zip(values) {
+                let word = words.get(position).cloned().unwrap_or_else(|| slot(position));
+                writer.assign(*parameter, from_word(word, *storage), *storage, true);
+            }
+        };
+        let Some(heaviest) = (0..exits.len()).max_by_key(|&exit| self.weights[exits[exit].index()]) else {
+            self.line("__builtin_unreachable();");
+            return None;
+        };
+        for exit in (0..exits.len()).filter(|&exit| exit != heaviest) {
+            self.braces(format!("if ({} == {exit})", words[0]), |writer| {
+                receive(writer, exit);
+                writer.blocks(exits[exit]);
+            });
+        }
+        if !words.is_empty() {
+            receive(self, heaviest);
+        }
+        Some(exits[heaviest])
+    }
+
+    fn give(&mut self, exit: usize, values: &[Atom]) {
+        let results = &self.layout.results;
+        match returns(self.layout) {
+            Returns::Nothing => self.line("return;"),
+            Returns::One(storage) => {
+                let value = values.first().map_or_else(|| exit.to_string(), |value| self.atom(value, storage));
+                self.line(format!("return {value};"));
+            }
+            Returns::Many => {
+                let mut words: Vec<String> = (results.len() > 1).then(|| exit.to_string()).into_iter().collect();
+                words.extend(values.iter().zip(&results[exit]).map(|(value, to)| to_word(self.atom(value, *to), *to)));
+                words.resize(words.len().max(2), "0".into());
+                for (position, word) in words.iter().enumerate().skip(2) {
+                    self.line(format!("{} = {word};", slot(position)));
+                }
+                self.line(format!("return (heff_results){{{}, {}}};", words[0], words[1]));
+            }
+        }
+    }
+}
+
+/// How many tags of the family have fields.
+fn cell_tags(tag: &Tag) -> usize {
+    tag.family.variants.iter().filter(|variant| !variant.fields.is_empty()).count()
+}
+
+fn discriminant(subject: &str, test: &Test) -> String {
+    match test {
+        Test::Int(_) => subject.into(),
+        Test::Tag(tag) if cell_tags(tag) == 0 => format!("{subject} >> 1"),
+        Test::Tag(tag) if cell_tags(tag) == tag.family.variants.len() => format!("heff_cell_tag({subject})"),
+        Test::Tag(_) => format!("heff_tag({subject})"),
+    }
+}
+
+fn case_label(test: &Test) -> String {
+    match test {
+        Test::Int(number) => format!("HEFF_INT({number})"),
+        Test::Tag(tag) => format!("{} /* {} */", tag.index, identifier(&tag.variant().name)),
+    }
+}
+
+/// The condition that the subject passes the test, or that it does not.
+fn condition(subject: &str, test: &Test, holds: bool) -> String {
+    let operator = if holds { "==" } else { "!=" };
+    match test {
+        Test::Tag(tag) if cell_tags(tag) == 1 && (tag.arity() > 0 || tag.family.variants.len() == 2) => {
+            format!("{}heff_is_object({subject})", if holds == (tag.arity() > 0) { "" } else { "!" })
+        }
+        Test::Tag(tag) if tag.arity() == 0 => format!("{subject} {operator} HEFF_TAG({})", case_label(test)),
+        _ => format!("{} {operator} {}", discriminant(subject, test), case_label(test)),
+    }
+}

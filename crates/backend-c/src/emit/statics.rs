@@ -1,0 +1,171 @@
+//! What the functions of a unit mention: its constants in static storage, and what it must declare.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use heff_ir::flat::{Atom, Constant, ConstantId, FunctionId};
+use heff_ir::{Host, Literal, Precision};
+use num_bigint::{BigInt, Sign};
+use rustc_hash::FxHashMap;
+
+use crate::{Analysis, provider};
+
+pub struct Statics<'a> {
+    pub analysis: &'a Analysis,
+    names: &'a [String],
+    pub functions: BTreeSet<FunctionId>,
+    /// By the function that computes each.
+    globals: BTreeSet<FunctionId>,
+    /// The symbol of each operation, and how many arguments it takes.
+    hosts: BTreeMap<String, usize>,
+    /// Numbered in the order of their first use.
+    objects: FxHashMap<Atom, usize>,
+    unwritten: Vec<ConstantId>,
+    literals: String,
+    /// In the program's order, so that each comes after those that it mentions.
+    constants: BTreeMap<ConstantId, String>,
+}
+
+/// A C string literal.
+pub fn quote(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for (index, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'\n' => text.push_str("\\n"),
+            b'"' | b'\\' | b'?' => text.extend(['\\', byte.into()]),
+            b' '..=b'~' => text.push(byte.into()),
+            _ => text.push_str(&format!("\\{byte:03o}")),
+        }
+        if index % 1000 == 999 {
+            text.push_str("\"\n  \"");
+        }
+    }
+    text + "\""
+}
+
+impl<'a> Statics<'a> {
+    pub fn new(analysis: &'a Analysis, names: &'a [String]) -> Statics<'a> {
+        let (functions, globals, hosts, objects, unwritten, literals, constants) = Default::default();
+        Statics { analysis, names, functions, globals, hosts, objects, unwritten, literals, constants }
+    }
+
+    pub fn names(&self) -> &'a [String] {
+        self.names
+    }
+
+    pub fn function(&mut self, function: FunctionId) -> &'a str {
+        self.functions.insert(function);
+        &self.names[function.index()]
+    }
+
+    pub fn global(&mut self, function: FunctionId) -> String {
+        self.globals.insert(function);
+        format!("{}__value", self.names[function.index()])
+    }
+
+    pub fn host(&mut self, host: &Host, arguments: usize) -> String {
+        let symbol = provider::symbol(host);
+        self.hosts.insert(symbol.clone(), arguments);
+        symbol
+    }
+
+    /// The tag of the closures that have this code.
+    pub fn closure_tag(&self, code: FunctionId) -> String {
+        format!("HEFF_CLOSURE + {}", self.analysis.program.functions[code.index()].parameters().len() - 1)
+    }
+
+    /// A constant expression for the value of an atom that is no variable.
+    pub fn value(&mut self, atom: &Atom) -> String {
+        let fits = |number: i64| number.checked_mul(2).is_some();
+        match *atom {
+            Atom::Literal(Literal::Erased) => "0".into(),
+            Atom::Tag(ref tag) => format!("HEFF_TAG({})", tag.index),
+            Atom::Literal(Literal::Int(number)) if fits(number) => format!("HEFF_INT({number})"),
+            Atom::Literal(Literal::Fixed(_, bits)) if fits(bits as i64) => format!("HEFF_INT({})", bits as i64),
+            Atom::Literal(Literal::Rune(rune)) => format!("HEFF_INT({rune})"),
+            Atom::Literal(Literal::Float(Precision::Single, bits)) => {
+                format!("HEFF_INT({:#x})", (f64::from_bits(bits) as f32).to_bits())
+            }
+            Atom::Literal(Literal::Float(Precision::Double, bits)) if float_word(bits) & 1 == 0 => {
+                format!("(heff){:#x}ULL", float_word(bits))
+            }
+            _ => format!("HEFF_OBJECT(&static{})", self.object(atom)),
+        }
+    }
+
+    fn object(&mut self, atom: &Atom) -> usize {
+        if let Some(number) = self.objects.get(atom) {
+            return *number;
+        }
+        let number = self.objects.len();
+        self.objects.insert(atom.clone(), number);
+        match atom {
+            Atom::Constant(constant) => self.unwritten.push(*constant),
+            Atom::Literal(literal) => self.literals += &literal_object(number, literal),
+            Atom::Variable(_) | Atom::Tag(_) => unreachable!("{atom:?} is not an object"),
+        }
+        number
+    }
+
+    /// Writes the constants that were mentioned, and those that they mention.
+    pub fn finish(&mut self) {
+        let analysis = self.analysis;
+        while let Some(constant) = self.unwritten.pop() {
+            let (tag, fields) = match &analysis.program.constants[constant.index()] {
+                Constant::Cell(tag, fields) => {
+                    (tag.index.to_string(), fields.iter().map(|field| self.value(field)).collect())
+                }
+                Constant::Closure(code) => (self.closure_tag(*code), vec![format!("(heff){}", self.function(*code))]),
+            };
+            self.constants.insert(constant, cell(self.objects[&Atom::Constant(constant)], &tag, &fields));
+        }
+    }
+
+    /// All but the prototypes, for a unit that defines these functions.
+    pub fn definitions(self, own: &BTreeSet<FunctionId>) -> String {
+        let mut text = String::new();
+        for (symbol, &count) in &self.hosts {
+            let parameters = if count == 0 { "void".into() } else { vec!["heff"; count].join(", ") };
+            let _ = writeln!(text, "heff {symbol}({parameters});");
+        }
+        let name = |function: &FunctionId| &self.names[function.index()];
+        for name in self.globals.difference(own).map(name).collect::<BTreeSet<_>>() {
+            let _ = writeln!(text, "extern heff_global {name}__value;");
+        }
+        let defined = self.analysis.program.globals.iter().filter(|function| own.contains(function));
+        for name in defined.map(name).collect::<BTreeSet<_>>() {
+            let _ = writeln!(text, "heff_global {name}__value = HEFF_GLOBAL({name});");
+        }
+        text += &self.literals;
+        text.extend(self.constants.into_values());
+        text
+    }
+}
+
+/// As `heff_box_float` has it. The float is an immediate if this is even.
+fn float_word(bits: u64) -> u64 {
+    bits.wrapping_add(1 << 60).rotate_left(3)
+}
+
+fn cell(number: usize, tag: &str, fields: &[String]) -> String {
+    let (size, fields) = (fields.len(), fields.join(", "));
+    format!("static HEFF_STATIC_CELL({size}) static{number} = {{{{HEFF_STATIC, {tag}, {size}}}, {{{fields}}}}};\n")
+}
+
+fn literal_object(number: usize, literal: &Literal) -> String {
+    let word = |bits: u64| format!("(heff){bits:#x}ULL");
+    let big = |value: &BigInt| {
+        let (sign, limbs) = value.to_u64_digits();
+        let (size, limbs) =
+            (limbs.len(), limbs.iter().map(|limb| format!("{limb:#x}ULL")).collect::<Vec<_>>().join(", "));
+        let tag = if sign == Sign::Minus { "HEFF_NEGATIVE" } else { "HEFF_POSITIVE" };
+        format!("static HEFF_STATIC_BIG({size}) static{number} = {{{{HEFF_STATIC, {tag}, 0}}, {size}, {{{limbs}}}}};\n")
+    };
+    match literal {
+        Literal::Int(value) => big(&(*value).into()),
+        Literal::Big(value) => big(value),
+        Literal::Fixed(_, bits) | Literal::Float(_, bits) => cell(number, "HEFF_BOX", &[word(*bits)]),
+        Literal::String(bytes) => format!("HEFF_STATIC_STRING(static{number}, {}, {});\n", bytes.len(), quote(bytes)),
+        Literal::Rune(_) | Literal::Erased => unreachable!("{literal:?} is not an object"),
+    }
+}

@@ -1,0 +1,72 @@
+//! Flat IR to C. The passes, in order:
+//!
+//! | Pass | Decides |
+//! |---|---|
+//! | [`convention`] | how each function is called, and whether it can fail |
+//! | [`usage`] | what the uses of each variable say about its type |
+//! | [`storage`] | which variables are unboxed, and which are immediates that need no counting |
+//! | [`borrow`] | which parameters a function only borrows |
+//! | [`lending`] | which variables are kept alive by others |
+//! | [`count`] | where references are added and dropped, and which cells are reused |
+//! | [`emit`](mod@emit) | the text, in units |
+
+mod borrow;
+mod convention;
+mod count;
+mod emit;
+mod flow;
+mod lending;
+mod liveness;
+mod provider;
+mod range;
+mod reuse;
+mod runtime;
+mod storage;
+mod usage;
+
+use heff_ir::flat::Program;
+
+pub use provider::{Features, Provider, hosts, provides};
+pub use runtime::{HEADERS, RUNTIME};
+
+/// A C file. Its name, which has no extension, and its text change only when its own functions do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unit {
+    pub name: String,
+    pub text: String,
+}
+
+/// What the passes know about a program.
+struct Analysis {
+    program: Program,
+    conventions: Vec<convention::Convention>,
+    layouts: Vec<storage::Layout>,
+    /// For each parameter of each function, whether the caller hands over a reference.
+    owns: Vec<Vec<bool>>,
+    unwinds: bool,
+}
+
+fn analyse(program: &Program, features: Features) -> Analysis {
+    let mut program = program.clone();
+    let conventions = convention::choose(&mut program, features.unwinds);
+    let flow = flow::Flow::new(&program);
+    let usages = usage::infer(&program, &flow);
+    let layouts = storage::infer(&program, &conventions, usages);
+    let owns = borrow::infer(&program, &conventions, &layouts, &flow);
+    Analysis { program, conventions, layouts, owns, unwinds: features.unwinds }
+}
+
+/// The program's own C, to be linked with its providers' units and with [`RUNTIME`]. All of them include [`HEADERS`],
+/// and must be compiled with the macros of the features.
+pub fn emit(program: &Program, features: Features) -> Vec<Unit> {
+    emit::units(&analyse(program, features), 1000)
+}
+
+/// The program, its providers and the runtime as one file, to be compiled with `-O2 -pthread -lm`.
+pub fn emit_whole(program: &Program, providers: &[Provider]) -> String {
+    let providers = Provider::reached(providers, program);
+    let features = Features::of(&providers);
+    let own = emit::units(&analyse(program, features), usize::MAX);
+    let units: Vec<Unit> = providers.iter().map(|provider| provider.unit()).chain(own).collect();
+    runtime::amalgamate(features, &units)
+}
