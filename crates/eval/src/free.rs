@@ -1,8 +1,8 @@
-//! What lowering asks about a term: the variables that a lambda captures, and whether it is small enough to inline.
+//! Questions about a term: what it captures or mentions, and whether it is small enough to inline.
 
 use std::rc::Rc;
 
-use heff_ir::term::{Lambda, Local, Term};
+use heff_ir::term::{Global, Lambda, Local, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The free variables of lambdas, by address. Each is walked once, however deeply they nest.
@@ -49,6 +49,20 @@ pub fn is_small(body: &Term) -> bool {
         }
     }
     false
+}
+
+/// The top-level definitions that a term mentions.
+pub fn mentions(term: &Term) -> Vec<Global> {
+    let (mut found, mut pending) = (vec![], vec![term]);
+    while let Some(term) = pending.pop() {
+        match term {
+            Term::Global(global) => found.push(*global),
+            Term::Lambda(lambda) | Term::LetRec(_, lambda, _) => pending.push(&lambda.body),
+            _ => {}
+        }
+        push_parts(term, &mut pending);
+    }
+    found
 }
 
 /// The terms directly inside one, less the bodies of lambdas.

@@ -35,8 +35,7 @@ pub fn declaration(program: Program, id: DefinitionId) -> String {
                 .filter(|_| !definition.derived)
                 .map_or_else(|| program.show_type(id), |signature| one_line(text, signature.ty.span));
             let role = if definition.role() == Role::Instance { "instance " } else { "" };
-            let is_operator = !name.starts_with(|first: char| first.is_alphabetic() || first == '_');
-            if is_operator { format!("{role}({name}) : {ty}") } else { format!("{role}{name} : {ty}") }
+            if is_operator(name) { format!("{role}({name}) : {ty}") } else { format!("{role}{name} : {ty}") }
         }
         DefinitionKind::Type(declared) => {
             let end = declared.parameters.last().map_or(declared.name.span, |last| last.span).end;
@@ -50,6 +49,10 @@ pub fn declaration(program: Program, id: DefinitionId) -> String {
             }
         }
     }
+}
+
+pub fn is_operator(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 /// Source text with no comment or line break, and single spaces.

@@ -1,8 +1,11 @@
 //! The `heff` command.
 
 mod commands;
+mod files;
 mod interface;
+mod reference;
 mod report;
+mod test_report;
 
 use std::process::ExitCode;
 

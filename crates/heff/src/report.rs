@@ -1,11 +1,12 @@
 //! Diagnostics for people, in the style of rustc, and for programs, as JSON.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use heff_base::{Diagnostic, Lines, Span};
 use heff_elab::Program;
-use heff_resolve::{Origin, Source};
+use heff_resolve::{ModuleId, Origin, Source};
 use rayon::prelude::*;
 
 /// Past this many in one file, more only bury the first.
@@ -32,6 +33,19 @@ pub fn check(program: Program<'_>, roots: usize, to_run: bool) -> Findings<'_> {
 impl Findings<'_> {
     pub fn has_errors(&self) -> bool {
         self.0.iter().any(|(_, diagnostics)| diagnostics.iter().any(Diagnostic::is_error))
+    }
+
+    /// Whether a module has errors, or imports one that has at any depth.
+    pub fn spoil(&self, program: Program, module: ModuleId) -> bool {
+        let broken = |(source, diagnostics): &(&Source, Vec<Diagnostic>)| {
+            diagnostics.iter().any(Diagnostic::is_error) && is_reached(program, &[module], source)
+        };
+        self.0.iter().any(broken)
+    }
+
+    /// Keeps only the findings in these modules and in what they import.
+    pub fn keep_those_of(&mut self, program: Program, modules: &[ModuleId]) {
+        self.0.retain(|(source, _)| is_reached(program, modules, source));
     }
 
     /// Writes them to standard error.
@@ -61,6 +75,18 @@ impl Findings<'_> {
         }
         Ok(())
     }
+}
+
+fn is_reached(program: Program, from: &[ModuleId], source: &Source) -> bool {
+    let (mut pending, mut seen) = (from.to_vec(), BTreeSet::new());
+    while let Some(id) = pending.pop() {
+        let module = &program.modules()[id];
+        if std::ptr::eq(module.source, source) {
+            return true;
+        }
+        pending.extend(module.imports.iter().filter_map(|import| import.module).filter(|&id| seen.insert(id)));
+    }
+    false
 }
 
 /// With colours, which `anstream` takes out where they are not wanted.

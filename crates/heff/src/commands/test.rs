@@ -1,0 +1,80 @@
+//! `heff test`
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use heff_elab::Program;
+use heff_resolve::ModuleId;
+use heff_testing::{Options, Runner, expects_errors};
+use rayon::prelude::*;
+
+use crate::test_report::{self, Checked, FileResult};
+use crate::{files, report};
+
+#[derive(clap::Args)]
+pub struct Test {
+    /// Files or directories; without any, src/ and test/
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Only the tests whose names match; a `/` separates the levels of groups
+    #[arg(short, long, value_name = "REGEXP", allow_hyphen_values = true)]
+    run: Option<String>,
+    /// The seed for properties
+    #[arg(short, long, value_name = "N", default_value_t = 2026, allow_negative_numbers = true)]
+    seed: i64,
+    /// Write golden texts
+    #[arg(short, long)]
+    update: bool,
+}
+
+impl Test {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let options = Options { pattern: self.run.unwrap_or_default(), seed: self.seed, update: self.update };
+        let mut results = vec![];
+        for (workspace, files) in files::by_workspace(&self.files, &["src", "test"])? {
+            let sources = heff_testing::load(&workspace, &files, &options)?;
+            let outcome = Program::with(&sources, |program| match Runner::new(&program, &options).pattern_problem() {
+                None => Ok(test_files(program, files.len(), &options)),
+                Some(problem) => Err(problem),
+            });
+            match outcome {
+                Ok(more) => results.extend(more),
+                Err(problem) => {
+                    eprintln!("heff: bad --run pattern `{}`: {problem}", options.pattern);
+                    return Ok(ExitCode::from(2));
+                }
+            }
+        }
+        let mut out = anstream::stdout().lock();
+        out.write_all(test_report::render(&results).as_bytes())?;
+        Ok(if results.iter().all(FileResult::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// Checks the first modules and prints the errors that were not expected, then tests those that have none.
+fn test_files(program: Program, count: usize, options: &Options) -> Vec<FileResult> {
+    let roots = &program.modules().all()[..count];
+    let mut findings = report::check(program, count, false);
+    let broken: Vec<bool> = roots.iter().map(|module| findings.spoil(program, module.id)).collect();
+    let ordinary: Vec<ModuleId> =
+        roots.iter().filter(|module| !expects_errors(module.text())).map(|module| module.id).collect();
+    findings.keep_those_of(program, &ordinary);
+    findings.print();
+    let test = |(module, broken): (&heff_resolve::Module, bool)| {
+        let checked = match (broken, expects_errors(module.text())) {
+            (false, false) => Checked::Clean,
+            (true, false) => Checked::Broken,
+            (true, true) => Checked::BrokenAsExpected,
+            (false, true) => Checked::UnexpectedlyClean,
+        };
+        let mut result = FileResult { path: module.source.path.clone(), checked, examples: vec![], tests: vec![] };
+        if checked == Checked::Clean {
+            let mut runner = Runner::new(&program, options);
+            result.examples = runner.examples(module.id);
+            result.tests = runner.tests(module.id);
+        }
+        result
+    };
+    roots.par_iter().zip(broken).with_max_len(1).map(test).collect()
+}

@@ -1,0 +1,183 @@
+//! Finds the examples and the tests of a module, and runs those that are selected.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use heff_base::Lines;
+use heff_elab::{Program, Type};
+use heff_eval::{Failure, Machine, Value};
+use heff_ir::term::Definitions;
+use heff_resolve::{DefinitionId, Locate, Module, ModuleId, Origin, Sources};
+use heff_workspace::Workspace;
+use rustc_hash::FxHashSet;
+
+use crate::example::{self, ExampleResult};
+use crate::golden::Goldens;
+use crate::property::Property;
+use crate::trial::{Ending, MAX_TRIAL_STEPS, Reason, Trial, mix};
+
+/// The library module with the handlers of tests, and the reading of patterns.
+const SUPPORT: &str = "internal.runner";
+
+pub struct Options {
+    /// A regular expression for each level of groups, joined by `/`. An empty one selects everything.
+    pub pattern: String,
+    pub seed: i64,
+    /// Whether golden files are written, and not compared.
+    pub update: bool,
+}
+
+pub enum Status {
+    Passed,
+    Skipped,
+    Failed { reason: Reason, notes: Vec<String> },
+}
+
+pub struct TestResult {
+    pub name: String,
+    pub status: Status,
+    /// Why it was skipped, or how many runs it had. It may be empty.
+    pub remark: String,
+}
+
+/// These files, which become the first modules, and all that running their tests needs.
+pub fn load(workspace: &Workspace, files: &[PathBuf], options: &Options) -> anyhow::Result<Sources> {
+    let sources = workspace.load(files)?;
+    let has = |name: &str| sources.files.iter().any(|file| file.origin == Origin::Library && file.name == name);
+    if has(SUPPORT) || (!has("check") && options.pattern.is_empty()) {
+        return Ok(sources);
+    }
+    let roots = sources.files.iter().cloned().chain(workspace.library(SUPPORT)).collect();
+    Ok(Sources::load(roots, Arc::new(workspace.clone())))
+}
+
+/// Runs the tests of modules that have no errors, on one thread.
+pub struct Runner<'a, 'p> {
+    program: Program<'p>,
+    options: &'a Options,
+    machine: Machine<'a>,
+}
+
+impl<'a, 'p> Runner<'a, 'p> {
+    pub fn new(program: &'a Program<'p>, options: &'a Options) -> Runner<'a, 'p> {
+        Runner { program: *program, options, machine: Machine::new(program) }
+    }
+
+    /// Calls a function of [`SUPPORT`] on the pattern, and perhaps more.
+    fn ask(&mut self, function: &str, more: Option<Value>) -> Result<Value, Failure> {
+        let missing = || Failure::Panic(format!("the library has no {SUPPORT}.{function}"));
+        let function = self.program.modules().in_library(SUPPORT, function).ok_or_else(missing)?;
+        self.machine.allow(MAX_TRIAL_STEPS);
+        let function = self.machine.evaluate(self.program.global(function))?;
+        self.machine.apply(function, [Value::string(self.options.pattern.as_str())].into_iter().chain(more))
+    }
+
+    /// What is wrong with the pattern, if anything is.
+    pub fn pattern_problem(&mut self) -> Option<String> {
+        if self.options.pattern.is_empty() {
+            return None;
+        }
+        let problem = self.ask("patternProblem", None).and_then(|problem| problem.text());
+        Some(problem.unwrap_or_else(|failure| failure.to_string())).filter(|problem| !problem.is_empty())
+    }
+
+    fn selects(&mut self, name: &str) -> bool {
+        self.options.pattern.is_empty()
+            || self
+                .ask("selects", Some(Value::string(name)))
+                .is_ok_and(|answer| self.machine.tag(&answer) == Ok("True"))
+    }
+
+    /// Runs the doc tests and watches that have an expectation.
+    pub fn examples(&mut self, id: ModuleId) -> Vec<ExampleResult> {
+        let module = &self.program.modules()[id];
+        let lines = Lines::new(module.text());
+        let mut results = vec![];
+        for (index, example) in module.file().examples.iter().enumerate() {
+            let name = example::name(module, example);
+            let Some(expected) = example.expectation.filter(|_| self.selects(name)) else { continue };
+            let checked = self.program.example(id, index);
+            let Some(expression) = checked.expression else { continue };
+            let actual = example::printed(&mut self.machine, expression);
+            let holds = actual == expected.text
+                || checked.expectation.is_some_and(|other| example::printed(&mut self.machine, other) == actual);
+            results.push(ExampleResult {
+                line: lines.position(example.span.start).0,
+                name: name.into(),
+                expression: module.text()[example.expression.span.range()].into(),
+                expected: expected.text.into(),
+                actual,
+                holds,
+            });
+        }
+        results
+    }
+
+    /// The definitions of type `Test` that no other one uses, directly or through the module's own helpers.
+    fn outermost_tests(&self, module: &Module) -> Vec<DefinitionId> {
+        let program = self.program;
+        let Some(test) = program.modules().in_library("check", "Test") else { return vec![] };
+        let mut tests: Vec<_> =
+            module.ids().filter(|&id| program.type_of(id) == Type::Declared(test, vec![])).collect();
+        let mut used = FxHashSet::default();
+        let mut pending = tests.clone();
+        while let Some(user) = pending.pop() {
+            let mentioned = heff_eval::mentions(&program.definition(program.global(user)).body);
+            let mentioned = mentioned.into_iter().filter_map(|global| program.definition_of(global));
+            pending.extend(mentioned.filter(|&id| id.module == module.id && id != user && used.insert(id)));
+        }
+        tests.retain(|id| !used.contains(id));
+        tests
+    }
+
+    pub fn tests(&mut self, id: ModuleId) -> Vec<TestResult> {
+        let module = &self.program.modules()[id];
+        let goldens = Goldens::beside(Path::new(&module.source.path), self.options.update);
+        let mut results = vec![];
+        for test in self.outermost_tests(module) {
+            if let Err(failure) = self.run_planned(test, &goldens, &mut results) {
+                let status = Status::Failed { reason: failure.into(), notes: vec![] };
+                let name = self.program.modules()[test].name.text.into();
+                results.push(TestResult { name, status, remark: String::new() });
+            }
+        }
+        results
+    }
+
+    fn run_planned(
+        &mut self,
+        test: DefinitionId,
+        goldens: &Goldens,
+        results: &mut Vec<TestResult>,
+    ) -> Result<(), Failure> {
+        self.machine.allow(MAX_TRIAL_STEPS);
+        let test = self.machine.evaluate(self.program.global(test))?;
+        for planned in self.ask("plan", Some(test))?.items() {
+            let [name, plan] = planned.fields() else { return Err(Failure::IllTyped) };
+            let name = name.text()?;
+            let (status, remark) = match (self.machine.tag(plan)?, plan.fields()) {
+                ("Once", [start]) => self.unit(&name, start, goldens),
+                ("Repeatedly", [config, start]) => {
+                    let [runs, discards, shrinks] = config.fields() else { return Err(Failure::IllTyped) };
+                    let (runs, discards, shrinks) = (runs.int()?, discards.int()?, shrinks.int()?);
+                    Property { name: &name, seed: self.options.seed, runs, discards, shrinks, start }
+                        .check(&mut self.machine)
+                }
+                _ => (Status::Skipped, "integration tests are not run yet".into()),
+            };
+            results.push(TestResult { name, status, remark });
+        }
+        Ok(())
+    }
+
+    fn unit(&mut self, name: &str, start: &Value, goldens: &Goldens) -> (Status, String) {
+        let mut trial = Trial { seed: mix((self.options.seed, name)), size: 100, ..Trial::default() };
+        let reason = match trial.run(&mut self.machine, start.clone(), Some(goldens)) {
+            Ok(Ending::Passed) => return (Status::Passed, String::new()),
+            Ok(Ending::Skipped(why)) => return (Status::Skipped, why),
+            Ok(Ending::Discarded) => Reason::Because("only a property can discard a run".into()),
+            Err(reason) => reason,
+        };
+        (Status::Failed { reason, notes: trial.written_notes(&mut self.machine) }, String::new())
+    }
+}
