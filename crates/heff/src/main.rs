@@ -1,15 +1,19 @@
 //! The `heff` command.
 
+mod app;
+mod child;
 mod commands;
+mod complete;
 mod files;
 mod interface;
+mod invocation;
+mod progress;
 mod reference;
 mod report;
 mod test_report;
+mod watch;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -18,15 +22,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_SIZE: usize = 512 << 20;
 
 fn main() -> ExitCode {
-    let command = match commands::Command::try_parse() {
-        Ok(command) => command,
-        Err(usage) => {
-            let _ = usage.print();
-            return ExitCode::from(u8::from(usage.use_stderr()));
-        }
-    };
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global();
-    pool.map_err(anyhow::Error::from).and_then(|()| rayon::scope(|_| command.run())).unwrap_or_else(|error| {
+    pool.map_err(anyhow::Error::from).and_then(|()| rayon::scope(|_| invocation::run(&words))).unwrap_or_else(|error| {
         let is_closed_pipe =
             error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
         if !is_closed_pipe {

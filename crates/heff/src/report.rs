@@ -24,7 +24,13 @@ pub fn check(program: Program<'_>, roots: usize, to_run: bool) -> Findings<'_> {
         .filter(|module| (module.id.0 as usize) < roots || module.source.origin != Origin::Library);
     Findings(
         modules
-            .map(|module| (module.source, program.check_module(module.id, to_run)))
+            .map(|module| {
+                let mut found = program.check_module(module.id, to_run);
+                if found.is_empty() {
+                    found.extend(heff_workspace::manifest_error(module.source));
+                }
+                (module.source, found)
+            })
             .filter(|(_, found)| !found.is_empty())
             .collect(),
     )
@@ -50,6 +56,10 @@ impl Findings<'_> {
 
     /// Writes them to standard error.
     pub fn print(&self) {
+        crate::progress::above(|| self.print_here());
+    }
+
+    fn print_here(&self) {
         for (source, diagnostics) in &self.0 {
             for diagnostic in diagnostics.iter().take(MOST_SHOWN) {
                 anstream::eprintln!("{}\n", render(source, diagnostic));

@@ -1,15 +1,19 @@
 //! Where modules are: a project's directories, the library, and the name that a file's path gives it.
 
 mod library;
+mod project;
+mod rewrite;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
 use heff_resolve::{Locate, Origin, Source, Sources};
 use heff_syntax::Parsed;
 pub use library::Library;
+pub use project::{App, manifest_error};
 use rayon::prelude::*;
+pub use rewrite::rewrite;
 
 /// Offsets are 32 bits wide, and no file that people write comes near this.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -23,6 +27,7 @@ pub struct Workspace {
     pub is_project: bool,
     pub library: Library,
     current_directory: PathBuf,
+    packages: Arc<OnceLock<Result<project::Packages, String>>>,
 }
 
 /// The `.hf` files under a directory, in order, leaving out hidden directories.
@@ -83,6 +88,7 @@ impl Workspace {
             is_project: project.is_some(),
             library: Library::around(directory),
             current_directory: absolute(Path::new(".")).unwrap_or_default(),
+            packages: Arc::default(),
         })
     }
 
@@ -132,7 +138,12 @@ impl Workspace {
 
     /// These files, which become the first modules in this order, and all that they import.
     pub fn load(&self, files: &[PathBuf]) -> Result<Sources> {
-        let roots = files.par_iter().map(|file| self.source(file, read_source(file)?)).collect::<Result<_>>()?;
+        let roots: Vec<_> =
+            files.par_iter().map(|file| self.source(file, read_source(file)?)).collect::<Result<_>>()?;
+        // A faulty manifest that is being checked gets its own diagnostics.
+        if roots.iter().all(|root| manifest_error(root).is_none()) {
+            self.packages()?;
+        }
         Ok(Sources::load(roots, Arc::new(self.clone())))
     }
 
@@ -150,7 +161,9 @@ impl Workspace {
         let file = file_of(module, "hf");
         let in_source = self.is_project.then(|| self.root.join("src").join(&file));
         let from_root = (!self.is_project || !file.starts_with("src/")).then(|| self.root.join(&file));
-        in_source.into_iter().chain(from_root).collect()
+        let package = self.packages().ok().and_then(|packages| packages.get(module.split('.').next()?));
+        let in_package = package.map(|package| package.directory.join("src").join(&file));
+        in_source.into_iter().chain(in_package).chain(from_root).collect()
     }
 }
 
@@ -171,7 +184,12 @@ impl Locate for Workspace {
             path.is_file() && !matches!(&self.library, Library::Directory(library) if path.starts_with(library))
         };
         match &self.places_of(name).into_iter().filter(is_users).collect::<Vec<_>>()[..] {
-            [] => Ok(None),
+            [] => match self.packages() {
+                Err(why) if self.library.read(&file_of(name, "hf")).is_none() => {
+                    Err(format!("there is no module `{name}`, and the packages cannot be searched: {why}"))
+                }
+                _ => Ok(None),
+            },
             [path] => {
                 let parsed = Arc::new(Parsed::new(read_source(path).map_err(|error| format!("{error:#}"))?));
                 Ok(Some(Source { name: name.into(), path: self.shown(path), origin: Origin::User, parsed }))

@@ -11,6 +11,7 @@ use heff_workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Explain {
+    /// The file to check
     file: PathBuf,
 }
 

@@ -1,18 +1,37 @@
-//! The commands, a file each.
+//! The commands, a file each. The help, the completions and the app are all made from this table.
 
+mod about;
 mod check;
+mod dev;
 mod doc;
 mod explain;
+mod fmt;
+mod get;
+mod init;
 mod promote;
+mod publish;
 mod test;
 mod type_at;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::{CommandFactory, Parser};
+
 /// A pure functional language with effect handlers, and its whole toolchain.
-#[derive(clap::Parser)]
-#[command(name = "heff", version, infer_long_args = true)]
+#[derive(Parser)]
+#[command(name = "heff", version, infer_long_args = true, args_override_self = true, disable_help_subcommand = true)]
 pub enum Command {
+    /// Make a project: a module, a program and a test
+    Init(init::Init),
+    /// Fetch the packages required; with PATH, require it first
+    Get(get::Get),
+    /// Check the project, tag it vVERSION, and push the tag
+    Publish(publish::Publish),
+    /// Build and run the project, again at each change
+    Dev(dev::Dev),
+    /// Format files in place
+    Fmt(fmt::Fmt),
     /// Print a file's interface and its errors
     Check(check::Check),
     /// Check doc tests and watches, and run tests
@@ -25,17 +44,42 @@ pub enum Command {
     Explain(explain::Explain),
     /// Print what the name at each offset is, and its type
     TypeAt(type_at::TypeAt),
+    /// Print heff's version
+    Version,
+    /// List the commands, or one command's flags
+    Help(about::Help),
+    /// Print a shell's completions, and its function for heff's app
+    Completions(about::Completions),
 }
 
 impl Command {
+    pub fn table() -> clap::Command {
+        let mut table = Command::command();
+        table.build();
+        table
+    }
+
+    /// The command that the words after `heff` give.
+    pub fn of(words: &[OsString]) -> Result<Command, clap::Error> {
+        Command::try_parse_from(["heff".into()].iter().chain(words))
+    }
+
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Command::Init(command) => command.run(),
+            Command::Get(command) => command.run(),
+            Command::Publish(command) => command.run(),
+            Command::Dev(command) => command.run(),
+            Command::Fmt(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Test(command) => command.run(),
             Command::Doc(command) => command.run(),
             Command::Promote(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::TypeAt(command) => command.run(),
+            Command::Version => about::version(),
+            Command::Help(command) => command.run(),
+            Command::Completions(command) => command.run(),
         }
     }
 }

@@ -7,10 +7,12 @@ use std::process::ExitCode;
 use heff_elab::Program;
 use heff_resolve::ModuleId;
 use heff_testing::{Options, Runner, expects_errors};
+use heff_workspace::Workspace;
 use rayon::prelude::*;
 
+use crate::progress::Progress;
 use crate::test_report::{self, Checked, FileResult};
-use crate::{files, report};
+use crate::{files, report, watch};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -26,13 +28,29 @@ pub struct Test {
     /// Write golden texts
     #[arg(short, long)]
     update: bool,
+    /// Test again at each change
+    #[arg(short, long)]
+    watch: bool,
 }
 
 impl Test {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        if self.watch && self.update {
+            eprintln!("heff: --watch cannot go with --update, which would accept every change unseen");
+            return Ok(ExitCode::from(2));
+        }
+        if self.watch {
+            let workspace =
+                self.files.first().map_or_else(Workspace::current_project, |file| Workspace::around(file))?;
+            if let Some(code) = watch::rerun_on_change(&workspace)? {
+                return Ok(code);
+            }
+        }
+        let progress = Progress::start("testing");
         let options = Options { pattern: self.run.unwrap_or_default(), seed: self.seed, update: self.update };
         let mut results = vec![];
         for (workspace, files) in files::by_workspace(&self.files, &["src", "test"])? {
+            progress.set(format!("testing {}", workspace.root.display()));
             let sources = heff_testing::load(&workspace, &files, &options)?;
             let outcome = Program::with(&sources, |program| match Runner::new(&program, &options).pattern_problem() {
                 None => Ok(test_files(program, files.len(), &options)),
@@ -41,11 +59,13 @@ impl Test {
             match outcome {
                 Ok(more) => results.extend(more),
                 Err(problem) => {
+                    drop(progress);
                     eprintln!("heff: bad --run pattern `{}`: {problem}", options.pattern);
                     return Ok(ExitCode::from(2));
                 }
             }
         }
+        drop(progress);
         let mut out = anstream::stdout().lock();
         out.write_all(test_report::render(&results).as_bytes())?;
         Ok(if results.iter().all(FileResult::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE })

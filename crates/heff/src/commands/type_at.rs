@@ -11,6 +11,7 @@ use heff_workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct TypeAt {
+    /// The file to look in
     file: PathBuf,
     /// Byte offsets, from 0
     #[arg(required = true)]
