@@ -97,6 +97,15 @@ impl<'q> Agenda<'q> {
         self.problems.truncate(first);
     }
 
+    pub fn woken(&self) -> usize {
+        self.ready.len()
+    }
+
+    /// Takes back what a trial solution woke. Two goals that try each other's unknowns would never stop otherwise.
+    pub fn lull_from(&mut self, first: usize) {
+        self.ready.truncate(first);
+    }
+
     /// A problem that is woken too early, or under a number that has been reused, just waits again.
     pub fn wake(&mut self, waiting: Option<&'q Waiter<'q>>) {
         self.ready.extend(std::iter::successors(waiting, |waiter| waiter.earlier).map(|waiter| waiter.problem));

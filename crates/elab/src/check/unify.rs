@@ -38,6 +38,7 @@ pub(super) enum Failure<'q> {
 pub(super) struct Checkpoint {
     trail: usize,
     problems: usize,
+    woken: usize,
     metas: usize,
 }
 
@@ -52,7 +53,7 @@ struct Solving<'a> {
 
 impl<'q> Checker<'q> {
     pub(super) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { trail: self.unifier.trail.len(), problems: self.agenda.len(), metas: self.metas.len() }
+        Checkpoint { trail: self.unifier.trail.len(), problems: self.agenda.len(), woken: self.agenda.woken(), metas: self.metas.len() }
     }
 
     pub(super) fn rollback(&mut self, checkpoint: Checkpoint) {
@@ -61,6 +62,7 @@ impl<'q> Checker<'q> {
             (entry.solution, entry.horizon) = (None, horizon);
         }
         self.agenda.cancel_from(checkpoint.problems);
+        self.agenda.lull_from(checkpoint.woken);
     }
 
     /// Whether what happened since the checkpoint assumes something of the metavariables that were there.
