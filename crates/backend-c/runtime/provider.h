@@ -39,6 +39,17 @@ char *heff_c_string(heff string);
 heff heff_error_name(int code);
 heff heff_error_message(int code);
 
+// The nanoseconds on a clock that never goes back.
+int64_t heff_monotonic(void);
+// The time on that clock after so many milliseconds, which are an Int. If they are not positive, it is HEFF_NEVER.
+int64_t heff_deadline(heff milliseconds);
+#define HEFF_NEVER INT64_MAX
+// The milliseconds left, rounded up, and no more than `most`.
+int heff_time_left(int64_t deadline, int most);
+
+// How many processors this process may use.
+int heff_processors(void);
+
 // As realloc, but ends the program when memory runs out.
 void *heff_resize(void *memory, size_t bytes);
 

@@ -1,7 +1,9 @@
-// What providers share in their use of the system: reading ahead, and the names of errors.
+// What providers share in their use of the system: reading ahead, time limits, and the names of errors.
 #include "internal.h"
 
 #include <poll.h>
+#include <sched.h>
+#include <time.h>
 
 enum { READ_BYTES = 64 << 10 };
 
@@ -33,6 +35,31 @@ heff heff_take_ahead(heff_reader *reader, size_t most) {
   }
   reader->used += count;
   return heff_string(heff_bytes(buffer) + reader->used - count, count);
+}
+
+int64_t heff_monotonic(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+int64_t heff_deadline(heff milliseconds) {
+  int64_t length = heff_clamp(milliseconds);
+  return length <= 0 || length >> 42 ? HEFF_NEVER : heff_monotonic() + length * 1000000;
+}
+
+int heff_time_left(int64_t deadline, int most) {
+  if (deadline == HEFF_NEVER) return most;
+  int64_t left = (deadline - heff_monotonic() + 999999) / 1000000;
+  return left < 0 ? 0 : left > most ? most : (int)left;
+}
+
+int heff_processors(void) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 #define NAMED(code) {code, #code}

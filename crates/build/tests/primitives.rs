@@ -44,7 +44,8 @@ fn integer(random: &mut Rng) -> Literal {
 }
 
 fn float(random: &mut Rng, precision: Precision) -> f64 {
-    let special = [0.0, -0.0, f64::NAN, f64::INFINITY, 1e21, 1e-6, 9.999e-7, 5e-324, f64::MAX, 1e23, -4.611686018427388e18];
+    let special =
+        [0.0, -0.0, f64::NAN, f64::INFINITY, 1e21, 1e-6, 9.999e-7, 5e-324, f64::MAX, 1e23, -4.611686018427388e18];
     let value = match (random.u8(..5), precision) {
         (0, _) => special[random.usize(..special.len())],
         (1, _) => f64::from(random.i32(-9999..9999)) / 10f64.powi(random.i32(-20..9)),
@@ -59,7 +60,9 @@ fn float(random: &mut Rng, precision: Precision) -> f64 {
 fn operands(primitive: Primitive, random: &mut Rng) -> Option<Vec<Literal>> {
     let text = |random: &mut Rng, length| Literal::String((0..length).map(|_| b"a\xff\0"[random.usize(..3)]).collect());
     Some(match primitive {
-        Primitive::Simple(Simple::IntShl | Simple::IntShr) => vec![integer(random), Literal::Int(random.i64(-200..200))],
+        Primitive::Simple(Simple::IntShl | Simple::IntShr) => {
+            vec![integer(random), Literal::Int(random.i64(-200..200))]
+        }
         Primitive::Simple(Simple::IntParse) => match evaluate(Simple::IntShow.into(), &[integer(random)])? {
             Folded::Literal(digits) => vec![digits],
             Folded::Bool(_) => return None,
@@ -79,7 +82,8 @@ fn operands(primitive: Primitive, random: &mut Rng) -> Option<Vec<Literal>> {
                 Representation::Int => Some(integer(random)),
                 Representation::Rune => Some(Literal::Rune(random.i32(..))),
                 Representation::Fixed(width) => {
-                    let bits = [0, 1, u64::MAX, 1 << (width.bits - 1), random.u64(..), random.u64(..)][random.usize(..6)];
+                    let bits =
+                        [0, 1, u64::MAX, 1 << (width.bits - 1), random.u64(..), random.u64(..)][random.usize(..6)];
                     Some(Literal::Fixed(width, width.wrap(bits)))
                 }
                 Representation::Float(precision) => Some(Literal::Float(precision, float(random, precision).to_bits())),
@@ -119,8 +123,9 @@ fn evaluate(primitive: Primitive, operands: &[Literal]) -> Option<Folded> {
 fn function(name: &str, parameters: u32, operations: Vec<(Operation, Vec<Atom>)>) -> Function {
     let place = Place::default();
     let numbered = (parameters..).zip(operations);
-    let steps: Vec<Step> =
-        numbered.map(|(number, (operation, operands))| Step { result: Variable(number), operation, operands, place }).collect();
+    let steps: Vec<Step> = numbered
+        .map(|(number, (operation, operands))| Step { result: Variable(number), operation, operands, place })
+        .collect();
     let variables = vec![String::new(); parameters as usize + steps.len()];
     let end = End::Return { exit: 0, values: vec![Atom::Variable(Variable(variables.len() as u32 - 1))] };
     let blocks = vec![Block { parameters: (0..parameters).map(Variable).collect(), steps, end, place }];

@@ -176,6 +176,18 @@ pub fn show_float(precision: Precision, value: f64) -> String {
         Precision::Single => (format!("{}", value as f32), format!("{:e}", value as f32)),
         Precision::Double => (format!("{value}"), format!("{value:e}")),
     };
+    // Between two that are equally near, Rust's shortest form rounds up. JavaScript's takes the even one, as a given
+    // precision does.
+    let decimals = |text: &str| text.split_once('.').map_or(0, |(_, rest)| rest.find('e').unwrap_or(rest.len()));
+    let if_exact = |even: String, shortest: &String| {
+        let is_exact = match precision {
+            Precision::Single => even.parse() == Ok(value as f32),
+            Precision::Double => even.parse() == Ok(value),
+        };
+        if is_exact && decimals(shortest) > 0 { even } else { shortest.clone() }
+    };
+    let plain = if_exact(format!("{value:.*}", decimals(&plain)), &plain);
+    let scientific = if_exact(format!("{value:.*e}", decimals(&scientific)), &scientific);
     let with_point = |digits: &str| format!("{digits}{}", if digits.contains('.') { "" } else { ".0" });
     match scientific.split_once('e') {
         Some((digits, exponent)) if exponent.parse().is_ok_and(|exponent: i32| !(-6..21).contains(&exponent)) => {

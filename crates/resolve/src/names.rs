@@ -57,8 +57,13 @@ impl<'a> Modules<'a> {
     }
 
     /// The library sees all of the prelude.
+    /// The modules of `std` also see what one another hide.
     fn is_inside(&self, module: ModuleId, other: ModuleId) -> bool {
-        module == other || (self[module].source.origin == Origin::Library && self.library("prelude") == Some(other))
+        let in_std =
+            |id: ModuleId| self[id].source.origin == Origin::Library && self[id].source.name.starts_with("std.");
+        module == other
+            || (self[module].source.origin == Origin::Library && self.library("prelude") == Some(other))
+            || (in_std(module) && in_std(other))
     }
 
     pub fn can_see(&self, module: ModuleId, definition: DefinitionId) -> bool {
