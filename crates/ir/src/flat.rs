@@ -62,7 +62,7 @@ pub enum Constant {
     Closure(FunctionId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     /// The module whose source it comes from.
     pub module: String,
@@ -199,6 +199,27 @@ impl std::ops::Index<BlockId> for Function {
 impl std::ops::IndexMut<BlockId> for Function {
     fn index_mut(&mut self, block: BlockId) -> &mut Block {
         &mut self.blocks[block.index()]
+    }
+}
+
+impl Block {
+    /// Those of its steps and then of its end.
+    pub fn operands(&self) -> impl Iterator<Item = &Atom> {
+        self.steps.iter().flat_map(|step| &step.operands).chain(self.end.operands())
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Atom> {
+        self.steps.iter_mut().flat_map(|step| &mut step.operands).chain(self.end.operands_mut())
+    }
+
+    /// Visits each variable that it defines, and then each that it uses.
+    pub fn for_each_variable_mut(&mut self, mut visit: impl FnMut(&mut Variable)) {
+        self.parameters.iter_mut().chain(self.steps.iter_mut().map(|step| &mut step.result)).for_each(&mut visit);
+        for atom in self.operands_mut() {
+            if let Atom::Variable(variable) = atom {
+                visit(variable);
+            }
+        }
     }
 }
 

@@ -6,7 +6,9 @@
 mod data;
 pub mod flat;
 mod primitive;
+mod print;
 pub mod term;
+mod verify;
 
 pub use data::{Family, FamilyKind, Host, Literal, Place, Tag, Variant};
 pub use primitive::{FixedOperation, FloatOperation, Precision, Primitive, Representation, Simple, Width};

@@ -10,6 +10,7 @@ mod get;
 mod init;
 mod promote;
 mod publish;
+pub mod run;
 mod test;
 mod type_at;
 
@@ -32,6 +33,8 @@ pub enum Command {
     Dev(dev::Dev),
     /// Format files in place
     Fmt(fmt::Fmt),
+    /// Build and run a file's main
+    Run(run::Run),
     /// Print a file's interface and its errors
     Check(check::Check),
     /// Check doc tests and watches, and run tests
@@ -71,6 +74,7 @@ impl Command {
             Command::Publish(command) => command.run(),
             Command::Dev(command) => command.run(),
             Command::Fmt(command) => command.run(),
+            Command::Run(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Test(command) => command.run(),
             Command::Doc(command) => command.run(),

@@ -1,0 +1,63 @@
+//! `heff run`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::Context;
+use heff_build::native::Options;
+
+use crate::native::{self, Request};
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// The file whose `main` is run
+    file: PathBuf,
+    /// The program's own arguments
+    args: Vec<OsString>,
+    /// Build it to run fastest, which takes longer
+    #[arg(long)]
+    release: bool,
+    /// Let `limited` stop pure loops, whatever build.hf says
+    #[arg(short, long, overrides_with = "no_fuel")]
+    fuel: bool,
+    /// Count only operations against a limit, so that a pure loop runs past it
+    #[arg(long)]
+    no_fuel: bool,
+}
+
+/// Rewrites the words after `heff` so that what follows `run`'s FILE goes to the program, but for `run`'s own long flags.
+pub fn with_program_arguments_last(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let mut operands =
+        words.iter().enumerate().take_while(|(_, word)| *word != "--").filter(|(_, word)| !is_flag(word));
+    let (Some((_, command)), Some((file, _))) = (operands.next(), operands.next()) else { return words };
+    if command != "run" {
+        return words;
+    }
+    let mut after = words.split_off(file + 1).into_iter();
+    let is_own = |word: &OsString| ["--release", "--fuel", "--no-fuel"].iter().any(|flag| word == flag);
+    let (own, others): (Vec<_>, Vec<_>) = after.by_ref().take_while(|word| word != "--").partition(is_own);
+    words.into_iter().chain(own).chain(["--".into()]).chain(others).chain(after).collect()
+}
+
+impl Run {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let options = Options { release: self.release, ..Options::default() };
+        let executable =
+            native::executable(&Request { file: &self.file, entry: "main", fuel: !self.no_fuel, options })?;
+        replace_with(Command::new(&executable).args(self.args))
+            .with_context(|| format!("cannot run {}", executable.display()))
+    }
+}
+
+/// The program takes heff's place, so that signals and the exit status are its own.
+#[cfg(unix)]
+fn replace_with(command: &mut Command) -> std::io::Result<ExitCode> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+#[cfg(not(unix))]
+fn replace_with(command: &mut Command) -> std::io::Result<ExitCode> {
+    std::process::exit(command.status()?.code().unwrap_or(1))
+}

@@ -1,0 +1,95 @@
+//! From a file to an executable. If nothing that it was made from has changed, nothing is checked or linked.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use heff_build::cache;
+use heff_build::native::{Options, Provider};
+use heff_elab::Program;
+use heff_resolve::Sources;
+use heff_workspace::{Library, Workspace};
+
+use crate::lower::{self, Backend};
+
+pub const C: Backend = Backend { extension: "provider.c", provides: heff_backend_c::provides };
+
+/// What else decides what a build gives.
+const ENVIRONMENT: [&str; 5] = ["HEFF_CC", "HEFF_CFLAGS", "HEFF_LIB", "HEFF_MODCACHE", "PATH"];
+
+#[derive(Debug)]
+pub struct Request<'a> {
+    pub file: &'a Path,
+    /// The definition to run.
+    pub entry: &'a str,
+    #[expect(dead_code, reason = "read by `Debug`, as part of the name of a build")]
+    pub fuel: bool,
+    pub options: Options,
+}
+
+/// Gives the executable's path, which is in a cache. Diagnostics go to standard error.
+pub fn executable(request: &Request) -> Result<PathBuf> {
+    let workspace = Workspace::around(request.file)?;
+    let directory = if workspace.is_project {
+        workspace.root.join(".heff/cache")
+    } else {
+        cache::shared_directory(&workspace.root.join(".heff/cache"))
+    };
+    let record = directory.join("builds").join(identity(request)?);
+    if let Some(executable) = unchanged(&record) {
+        return Ok(executable);
+    }
+    let sources = workspace.load(&[request.file.to_owned()])?;
+    let lowered = Program::with(&sources, |program| lower::entry(program, &workspace, request.entry, &C))?;
+    let providers: Vec<_> = lowered.providers.into_iter().map(|(module, source)| Provider { module, source }).collect();
+    let executable = heff_build::native::compile(&lowered.program, &providers, &request.options, &directory)?;
+    // Warnings are said each time, and a provider's own headers and libraries are the C driver's to watch.
+    if !lowered.warned && request.options.include_dirs.is_empty() && request.options.lib_dirs.is_empty() {
+        let inputs = inputs(&workspace, &sources, &providers);
+        let text = serde_json::json!([executable.to_str(), inputs]).to_string();
+        let _ = std::fs::remove_file(&record);
+        cache::ensure_text(&record, &text)?;
+    }
+    Ok(executable)
+}
+
+/// A name for this build by this heff.
+fn identity(request: &Request) -> Result<String> {
+    let heff = std::env::current_exe().and_then(std::fs::metadata).context("cannot find heff's own executable")?;
+    let variables = ENVIRONMENT.map(std::env::var_os);
+    Ok(cache::key([format!(
+        "{request:?} {:?} {:?} {} {variables:?}",
+        std::env::current_dir(),
+        heff.modified(),
+        heff.len()
+    )]))
+}
+
+/// A hash of a file's contents, or an empty text if there is no such file.
+fn fingerprint(path: &Path) -> String {
+    std::fs::read(path).map(|bytes| cache::key([bytes])).unwrap_or_default()
+}
+
+/// Each file that the build read or looked for, with its fingerprint as it was read.
+fn inputs(workspace: &Workspace, sources: &Sources, providers: &[Provider]) -> Vec<(Option<String>, String)> {
+    let manifests =
+        workspace.root.ancestors().flat_map(|directory| ["package.hf", "heff.sum"].map(|name| directory.join(name)));
+    let mut inputs: Vec<_> = manifests.map(|path| (fingerprint(&path), path)).collect();
+    for source in &sources.files {
+        let path = PathBuf::from(&source.path);
+        let rivals =
+            workspace.places_of(&source.name).into_iter().filter(|place| workspace.shown(place) != source.path);
+        inputs.extend(rivals.map(|place| (fingerprint(&place), place)));
+        if source.origin != heff_resolve::Origin::Library || matches!(workspace.library, Library::Directory(_)) {
+            let provider = providers.iter().find(|provider| provider.module == source.name);
+            inputs.extend(provider.map(|provider| (cache::key([&provider.source]), path.with_extension(C.extension))));
+            inputs.push((cache::key([source.parsed.text()]), path));
+        }
+    }
+    inputs.into_iter().map(|(fingerprint, path)| (path.into_os_string().into_string().ok(), fingerprint)).collect()
+}
+
+fn unchanged(record: &Path) -> Option<PathBuf> {
+    let (executable, inputs): (PathBuf, Vec<(PathBuf, String)>) =
+        serde_json::from_slice(&std::fs::read(record).ok()?).ok()?;
+    (executable.is_file() && inputs.iter().all(|(path, known)| fingerprint(path) == *known)).then_some(executable)
+}

@@ -1,0 +1,55 @@
+//! The optimiser: erased terms to first-order code. This file lists its passes, in order.
+
+mod passes;
+mod specialise;
+
+use heff_ir::flat::Program;
+use heff_ir::term::{Definitions, Global};
+use rayon::prelude::*;
+
+/// Something that the outside of a program calls.
+#[derive(Clone, Copy, Debug)]
+pub enum Root {
+    /// A function of no parameters, which applies the definition to one dummy argument.
+    Run(Global),
+    /// A function of so many parameters, which applies the definition to them. With none, it gives its value.
+    Call(Global, usize),
+}
+
+/// Specialisation recurses as deep as calls nest, so this needs a thread with a large stack.
+pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
+    let (mut program, loops) = specialise::specialise(definitions, roots);
+    let loops = passes::prune::prune(&mut program).into_iter().map(|old| loops[old.index()]).collect::<Vec<_>>();
+    checked(&program, "specialisation");
+
+    passes::each(&mut program, |id, function, exits| {
+        passes::simplify::simplify(function);
+        passes::tail::find_tail_calls(id, function, exits);
+        passes::context::loop_under_constructors(id, function);
+    });
+    checked(&program, "finding loops");
+
+    passes::inline::inline(&mut program, &loops);
+    passes::prune::prune(&mut program);
+    checked(&program, "inlining");
+
+    if passes::cycles::merge_tail_cycles(&mut program) {
+        passes::inline::inline(&mut program, &[]);
+        passes::prune::prune(&mut program);
+    }
+    checked(&program, "merging cycles");
+
+    passes::unused::remove_unused_parameters(&mut program);
+    program.functions.par_iter_mut().for_each(passes::simplify::simplify);
+    passes::prune::prune(&mut program);
+    checked(&program, "removing unused parameters");
+    program
+}
+
+fn checked(program: &Program, pass: &str) {
+    if cfg!(debug_assertions)
+        && let Err(fault) = program.verify()
+    {
+        panic!("after {pass}: {fault}");
+    }
+}
