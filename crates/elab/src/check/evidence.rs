@@ -28,6 +28,8 @@ struct Routes<'q> {
     ranks: [SmallVec<[Route<'q>; 2]>; 3],
     /// Whether part of the world is unknown, so that more may come.
     open: bool,
+    /// Whether part of the world is an error, which could have been the effect.
+    broken: bool,
 }
 
 impl<'q> Routes<'q> {
@@ -79,6 +81,8 @@ impl<'q> Checker<'q> {
             let sides = self.as_binary(part, self.known.sum);
             if self.blocker(part).is_some() {
                 routes.open = true;
+            } else if matches!(self.head(part), ValueKind::Error) {
+                routes.broken = true;
             } else if sides.is_some() == wants_sum && self.could_be(goal, part, wanted, false) {
                 routes.ranks[1].push(Route { effect: part, binder: None, path });
             } else if let Some((left, right)) = sides {
@@ -102,6 +106,7 @@ impl<'q> Checker<'q> {
         let alone = routes.ranks.iter().map(SmallVec::len).sum::<usize>() == 1;
         match routes.best() {
             _ if routes.open || self.blocker(effect).is_some() => {}
+            [] if routes.broken => return self.close_goal(goal, None),
             [] => {
                 let diagnostic = self.absent_effect(goal);
                 return self.close_goal(goal, Some(diagnostic));

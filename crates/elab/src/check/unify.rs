@@ -53,7 +53,12 @@ struct Solving<'a> {
 
 impl<'q> Checker<'q> {
     pub(super) fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { trail: self.unifier.trail.len(), problems: self.agenda.len(), woken: self.agenda.woken(), metas: self.metas.len() }
+        Checkpoint {
+            trail: self.unifier.trail.len(),
+            problems: self.agenda.len(),
+            woken: self.agenda.woken(),
+            metas: self.metas.len(),
+        }
     }
 
     pub(super) fn rollback(&mut self, checkpoint: Checkpoint) {

@@ -129,7 +129,7 @@ impl<'a> Preparer<'a> {
             Operand::Slot(_) | Operand::Literal(_) => 0,
             Operand::Global(global) => match (&self.prepared[global], self.outcome(*global)) {
                 (None, Outcome::Theory) => HEAVY,
-                (Some(Prepared { code, .. }), Outcome::Theory) => code.weight.min(LIGHT),
+                (Some(_), Outcome::Theory) => 0,
                 (Some(Prepared { code, recursive: false }), _) if code.weight <= LIGHT => code.weight.max(1),
                 _ => 2,
             },
