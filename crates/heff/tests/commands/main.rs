@@ -1,0 +1,7 @@
+//! The commands as users meet them: in a directory, a home and a terminal of their own.
+
+mod formatting;
+mod packages;
+mod projects;
+mod sandbox;
+mod terminal;
