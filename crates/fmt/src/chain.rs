@@ -59,13 +59,8 @@ impl Writer<'_> {
         };
         let cuts: Vec<_> = (0..links.len()).filter(is_cut).collect();
         self.group(cuts.iter().any(|&cut| self.is_link_broken(links[cut])), |writer| {
-            // The first operand's own breaks go deeper than this level's.
-            if cuts[0] == 0 && !ends_in_block(first) {
-                writer.expression(first);
-            } else {
-                writer.indented(|writer| writer.level(first, &links[..cuts[0]]));
-            }
             writer.indented(|writer| {
+                writer.level(first, &links[..cuts[0]]);
                 for (index, &cut) in cuts.iter().enumerate() {
                     let end = cuts.get(index + 1).copied().unwrap_or(links.len());
                     writer.line();

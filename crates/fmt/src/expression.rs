@@ -177,12 +177,14 @@ impl Writer<'_> {
 
     fn let_in(&mut self, binding: &Binding, body: Expr) {
         self.group(self.source.breaks_at_separator(body.span), |writer| {
-            writer.group(false, |writer| {
-                writer.word();
-                writer.binding(binding);
-                writer.line();
-                writer.token();
-            });
+            writer.word();
+            writer.binding(binding);
+            if writer.source.is_multiline(binding.value.span) {
+                writer.hard_line()
+            } else {
+                writer.space()
+            }
+            writer.token();
             writer.line();
             writer.expression(body);
         });
