@@ -21,12 +21,38 @@ pub fn key<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
     hasher.finalize().to_hex()[..32].into()
 }
 
-/// Unless the file is there, has `make` write it under another name and then moves it into place. So it is whole if
-/// it is there, however many builds run at once.
+/// Where the hash of a file's contents is kept.
+fn seal_of(path: &Path) -> PathBuf {
+    path.with_added_extension("seal")
+}
+
+/// Whether a file is still what [`ensure`] made.
+pub fn is_whole(path: &Path) -> bool {
+    let sealed = std::fs::read_to_string(seal_of(path));
+    sealed.is_ok_and(|sealed| std::fs::read(path).is_ok_and(|contents| key([contents]) == sealed))
+}
+
+/// Unless the file is there and undamaged, has `make` write it.
 pub fn ensure(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    if path.exists() {
+    if is_whole(path) {
         return Ok(());
     }
+    replace(path, |draft| {
+        make(draft)?;
+        ensure_text(&seal_of(path), &key([std::fs::read(draft)?]))
+    })
+}
+
+/// Unless the file has this text, writes it.
+pub fn ensure_text(path: &Path, text: &str) -> Result<()> {
+    if std::fs::read(path).is_ok_and(|contents| contents == text.as_bytes()) {
+        return Ok(());
+    }
+    replace(path, |draft| std::fs::write(draft, text).with_context(|| format!("cannot write {}", path.display())))
+}
+
+/// Has `make` write under another name, then moves that into place. So no other build sees half of a file.
+fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let directory = path.parent().unwrap_or(Path::new("."));
     let scratch = std::fs::create_dir_all(directory)
         .and_then(|()| tempfile::tempdir_in(directory))
@@ -34,9 +60,4 @@ pub fn ensure(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()>
     let draft = scratch.path().join(path.file_name().unwrap_or_default());
     make(&draft)?;
     std::fs::rename(&draft, path).with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// As [`ensure`], for a file of this text.
-pub fn ensure_text(path: &Path, text: &str) -> Result<()> {
-    ensure(path, |draft| std::fs::write(draft, text).with_context(|| format!("cannot write {}", path.display())))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use heff_build::cache;
 use heff_build::native::{Options, Provider};
+use heff_build::toolchain::Toolchain;
 use heff_elab::Program;
 use heff_resolve::Sources;
 use heff_workspace::{Library, Workspace};
@@ -34,7 +35,7 @@ pub fn executable(request: &Request) -> Result<PathBuf> {
     } else {
         cache::shared_directory(&workspace.root.join(".heff/cache"))
     };
-    let record = directory.join("builds").join(identity(request)?);
+    let record = directory.join("builds").join(identity(request, &directory)?);
     if let Some(executable) = unchanged(&record) {
         return Ok(executable);
     }
@@ -46,18 +47,18 @@ pub fn executable(request: &Request) -> Result<PathBuf> {
     if !lowered.warned && request.options.include_dirs.is_empty() && request.options.lib_dirs.is_empty() {
         let inputs = inputs(&workspace, &sources, &providers);
         let text = serde_json::json!([executable.to_str(), inputs]).to_string();
-        let _ = std::fs::remove_file(&record);
         cache::ensure_text(&record, &text)?;
     }
     Ok(executable)
 }
 
-/// A name for this build by this heff.
-fn identity(request: &Request) -> Result<String> {
+/// A name for this build by this heff and this C compiler.
+fn identity(request: &Request, directory: &Path) -> Result<String> {
     let heff = std::env::current_exe().and_then(std::fs::metadata).context("cannot find heff's own executable")?;
     let variables = ENVIRONMENT.map(std::env::var_os);
+    let compiler = Toolchain::find(&cache::shared_directory(directory)).ok().map(|found| found.identity());
     Ok(cache::key([format!(
-        "{request:?} {:?} {:?} {} {variables:?}",
+        "{request:?} {:?} {:?} {} {variables:?} {compiler:?}",
         std::env::current_dir(),
         heff.modified(),
         heff.len()
@@ -91,5 +92,6 @@ fn inputs(workspace: &Workspace, sources: &Sources, providers: &[Provider]) -> V
 fn unchanged(record: &Path) -> Option<PathBuf> {
     let (executable, inputs): (PathBuf, Vec<(PathBuf, String)>) =
         serde_json::from_slice(&std::fs::read(record).ok()?).ok()?;
-    (executable.is_file() && inputs.iter().all(|(path, known)| fingerprint(path) == *known)).then_some(executable)
+    (cache::is_whole(&executable) && inputs.iter().all(|(path, known)| fingerprint(path) == *known))
+        .then_some(executable)
 }

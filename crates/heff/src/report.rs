@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::sync::Mutex;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use heff_base::{Diagnostic, Lines, Span};
@@ -11,6 +12,9 @@ use rayon::prelude::*;
 
 /// Past this many in one file, more only bury the first.
 const MOST_SHOWN: usize = 100;
+
+/// One command may check a module for several programs, and says what it finds there once.
+static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 /// The diagnostics of each file that has any.
 pub struct Findings<'p>(pub Vec<(&'p Source, Vec<Diagnostic>)>);
@@ -61,8 +65,10 @@ impl Findings<'_> {
 
     fn print_here(&self) {
         for (source, diagnostics) in &self.0 {
-            for diagnostic in diagnostics.iter().take(MOST_SHOWN) {
-                anstream::eprintln!("{}\n", render(source, diagnostic));
+            for text in diagnostics.iter().take(MOST_SHOWN).map(|diagnostic| render(source, diagnostic)) {
+                if PRINTED.lock().is_ok_and(|mut printed| printed.insert(text.clone())) {
+                    anstream::eprintln!("{text}\n");
+                }
             }
             if diagnostics.len() > MOST_SHOWN {
                 anstream::eprintln!("{} has {} more\n", source.path, diagnostics.len() - MOST_SHOWN);

@@ -100,6 +100,14 @@ impl Workspace {
         })
     }
 
+    /// The project that a directory is in.
+    pub fn project_at(directory: &Path) -> Result<Workspace> {
+        std::fs::read_dir(directory).with_context(|| format!("cannot read {}", directory.display()))?;
+        let workspace = Workspace::around(directory)?;
+        let absent = || format!("there is no package.hf in {} or above it", directory.display());
+        workspace.is_project.then_some(workspace).with_context(absent)
+    }
+
     /// The `.hf` files in those of these directories that the root has.
     pub fn files_in(&self, directories: &[&str]) -> Result<Vec<PathBuf>> {
         let existing = directories.iter().map(|name| self.root.join(name)).filter(|directory| directory.is_dir());

@@ -1,6 +1,7 @@
 //! The commands, a file each. The help, the completions and the app are all made from this table.
 
 mod about;
+mod build;
 mod check;
 mod dev;
 mod doc;
@@ -25,6 +26,10 @@ use clap::{CommandFactory, Parser};
 pub enum Command {
     /// Make a project: a module, a program and a test
     Init(init::Init),
+    /// Check src/, and build every program into .heff/bin/
+    Build(build::Build),
+    /// Build the project to run fastest, into ~/.heff/bin/
+    Install(build::Install),
     /// Fetch the packages required; with PATH, require it first
     Get(get::Get),
     /// Check the project, tag it vVERSION, and push the tag
@@ -70,6 +75,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Command::Init(command) => command.run(),
+            Command::Build(command) => command.run(),
+            Command::Install(command) => command.run(),
             Command::Get(command) => command.run(),
             Command::Publish(command) => command.run(),
             Command::Dev(command) => command.run(),
