@@ -24,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_SIZE: usize = 512 << 20;
 
 fn main() -> ExitCode {
-    let words = commands::run::with_program_arguments_last(std::env::args_os().skip(1).collect());
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global();
     pool.map_err(anyhow::Error::from).and_then(|()| rayon::scope(|_| invocation::run(&words))).unwrap_or_else(|error| {
         let is_closed_pipe =

@@ -74,7 +74,8 @@ fn fingerprint(path: &Path) -> String {
 fn inputs(workspace: &Workspace, sources: &Sources, providers: &[Provider]) -> Vec<(Option<String>, String)> {
     let manifests =
         workspace.root.ancestors().flat_map(|directory| ["package.hf", "heff.sum"].map(|name| directory.join(name)));
-    let mut inputs: Vec<_> = manifests.map(|path| (fingerprint(&path), path)).collect();
+    let packages = workspace.packages().into_iter().flatten().map(|(_, package)| package.directory.join("package.hf"));
+    let mut inputs: Vec<_> = manifests.chain(packages).map(|path| (fingerprint(&path), path)).collect();
     for source in &sources.files {
         let path = PathBuf::from(&source.path);
         let rivals =

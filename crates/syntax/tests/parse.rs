@@ -57,6 +57,7 @@ fn annotations_are_loosest_then_arrows_then_specialisation() {
 fn a_block_ends_at_a_shallower_line_or_at_what_was_opened_outside() {
     check_shape("Statement", "x = run do\n    ‹a\n     b›\n    ‹c d›\n  |> f");
     check_shape("Statement", "x = (do ‹a b›\n        ‹c d›, if do ‹e f› then g else h)");
+    check_shape("Statement", "f x | a = do\n  ‹b c›\n    | d = e");
     check_shape("Statement", "x = f (\n do\n ‹a b›\n ‹c d›\n)");
     check_shape("Statement", "x = do\n  ‹with a := m\n       b := n do\n    ‹a := b››\n  ‹c d›");
     check_shape("Statement", "\u{feff}x = \"é\" $ do ‹a b›\r\n             ‹c d›\r\n");
@@ -113,6 +114,7 @@ fn errors_name_their_cause() {
     check_error("x = 1\n‹{-› {- -}", "E0150", "never closed");
     check_error("x = do\n\ta\n        ‹b›", "E0150", "tabs and spaces");
     check_error("x = do\n    a\n  ‹b›", "E0150", "unexpected `b`");
+    check_error("x = f (\\y -> n ‹:=› y)", "E0203", "found `:=`");
     check_error("x = 1 + ‹break›", "E0203", "is a statement");
     check_error("x = 1\n‹import› a", "E0150", "imports must come before");
     check_error("import a\n‹module› m", "E0154", "must come first");

@@ -69,7 +69,7 @@ impl Command {
 
     /// The command that the words after `heff` give.
     pub fn of(words: &[OsString]) -> Result<Command, clap::Error> {
-        Command::try_parse_from(["heff".into()].iter().chain(words))
+        Command::try_parse_from(["heff".into()].into_iter().chain(run::with_program_arguments_last(words.to_vec())))
     }
 
     pub fn run(self) -> anyhow::Result<ExitCode> {

@@ -129,6 +129,7 @@ fn check_shell(shell: &str, history: &str) {
         ("heff fmt --ch", "heff fmt --check"),
         ("heff fmt -c my\\ n", "heff fmt -c my\\ notes.hf"),
         ("heff check sr\t\t", "heff check src/shop/greeting.hf"),
+        ("heff run --rel\tpa", "heff run --release package.hf"),
         ("heff dev s", "heff dev shop"),
         ("heff doc --out=sr", "heff doc --out=src/"),
         ("heff completions z", "heff completions zsh"),

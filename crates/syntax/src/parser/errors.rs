@@ -75,7 +75,8 @@ impl Parser<'_> {
             T::Unknown => format!("{} cannot stand outside a string or a comment", self.describe(&token)),
             _ => message,
         };
-        let mut diagnostic = Diagnostic::new("E0150", token.span, message);
+        let is_assignment = token.kind == T::Assign && self.at > 0 && self.token_at(self.at - 1).kind == T::Name;
+        let mut diagnostic = Diagnostic::new(if is_assignment { "E0203" } else { "E0150" }, token.span, message);
         diagnostic.notes.extend(self.hint(&token).map(String::from));
         self.halt(diagnostic);
     }

@@ -22,7 +22,8 @@ pub(super) struct Context {
 
 /// Whether a token carries on something that was opened before the block it follows.
 fn ends_block(kind: T) -> bool {
-    kind.is_closer() || matches!(kind, T::Comma | T::Then | T::Else | T::Of | T::In | T::Where | T::Catch | T::End)
+    kind.is_closer()
+        || matches!(kind, T::Comma | T::Bar | T::Then | T::Else | T::Of | T::In | T::Where | T::Catch | T::End)
 }
 
 impl<'a> Parser<'a> {
