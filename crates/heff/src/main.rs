@@ -5,6 +5,7 @@ mod child;
 mod commands;
 mod complete;
 mod files;
+mod integration;
 mod interface;
 mod invocation;
 mod lower;

@@ -30,11 +30,7 @@ pub struct Request<'a> {
 /// Gives the executable's path, which is in a cache. Diagnostics go to standard error.
 pub fn executable(request: &Request) -> Result<PathBuf> {
     let workspace = Workspace::around(request.file)?;
-    let directory = if workspace.is_project {
-        workspace.root.join(".heff/cache")
-    } else {
-        cache::shared_directory(&workspace.root.join(".heff/cache"))
-    };
+    let directory = cache_directory(&workspace);
     let record = directory.join("builds").join(identity(request, &directory)?);
     if let Some(executable) = unchanged(&record) {
         return Ok(executable);
@@ -50,6 +46,11 @@ pub fn executable(request: &Request) -> Result<PathBuf> {
         cache::ensure_text(&record, &text)?;
     }
     Ok(executable)
+}
+
+pub fn cache_directory(workspace: &Workspace) -> PathBuf {
+    let own = workspace.root.join(".heff/cache");
+    if workspace.is_project { own } else { cache::shared_directory(&own) }
 }
 
 /// A name for this build by this heff and this C compiler.

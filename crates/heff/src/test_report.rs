@@ -100,7 +100,7 @@ fn test_lines(test: &TestResult) -> String {
     let line = |mark: String| format!("  {mark}  {}{remark}", test.name);
     match &test.status {
         Status::Passed => line(mark(true)),
-        Status::Skipped => line(painted("skip", AnsiColor::Yellow)),
+        Status::Skipped | Status::Pending(_) => line(painted("skip", AnsiColor::Yellow)),
         Status::Failed { reason, notes } => {
             let reason = match reason {
                 Reason::Because(why) => why.clone(),

@@ -29,7 +29,7 @@ impl Goldens {
             Ok(kept) if agrees(&kept, text) => Ok(()),
             _ if self.update => std::fs::create_dir_all(&self.directory)
                 .map_err(anyhow::Error::from)
-                .and_then(|()| Ok(std::fs::write(&path, text)?))
+                .and_then(|()| heff_workspace::rewrite(&path, text))
                 .map_err(|error| because(format!("{error:#}"))),
             Ok(kept) => Err(Reason::Golden {
                 path: path.display().to_string(),

@@ -4,12 +4,14 @@
 
 mod example;
 mod golden;
+mod integration;
 mod promote;
 mod property;
 mod runner;
 mod trial;
 
 pub use example::{ExampleResult, MAX_EXAMPLE_STEPS};
+pub use integration::{Integration, TestProgram};
 pub use promote::promote;
 pub use runner::{Options, Runner, Status, TestResult, load};
 pub use trial::Reason;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use heff_base::Lines;
 use heff_elab::{Program, Type};
@@ -13,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::example::{self, ExampleResult};
 use crate::golden::Goldens;
+use crate::integration::{INTEGRATION, Integration};
 use crate::property::Property;
 use crate::trial::{Ending, MAX_TRIAL_STEPS, Reason, Trial, mix};
 
@@ -30,7 +32,12 @@ pub struct Options {
 pub enum Status {
     Passed,
     Skipped,
-    Failed { reason: Reason, notes: Vec<String> },
+    /// An integration test, which the caller must compile and run.
+    Pending(Integration),
+    Failed {
+        reason: Reason,
+        notes: Vec<String>,
+    },
 }
 
 pub struct TestResult {
@@ -44,11 +51,28 @@ pub struct TestResult {
 pub fn load(workspace: &Workspace, files: &[PathBuf], options: &Options) -> anyhow::Result<Sources> {
     let sources = workspace.load(files)?;
     let has = |name: &str| sources.files.iter().any(|file| file.origin == Origin::Library && file.name == name);
-    if has(SUPPORT) || (!has("check") && options.pattern.is_empty()) {
+    if !has("check") && options.pattern.is_empty() {
         return Ok(sources);
     }
-    let roots = sources.files.iter().cloned().chain(workspace.library(SUPPORT)).collect();
+    let support =
+        [SUPPORT, INTEGRATION].into_iter().filter(|name| !has(name)).filter_map(|name| workspace.library(name));
+    let roots = sources.files.iter().cloned().chain(support).collect();
     Ok(Sources::load(roots, Arc::new(workspace.clone())))
+}
+
+/// The definitions of type `Test` that no other one uses, directly or through the module's own helpers.
+pub(crate) fn outermost_tests(program: Program, module: &Module) -> Vec<DefinitionId> {
+    let Some(test) = program.modules().in_library("check", "Test") else { return vec![] };
+    let mut tests: Vec<_> = module.ids().filter(|&id| program.type_of(id) == Type::Declared(test, vec![])).collect();
+    let mut used = FxHashSet::default();
+    let mut pending = tests.clone();
+    while let Some(user) = pending.pop() {
+        let mentioned = heff_eval::mentions(&program.definition(program.global(user)).body);
+        let mentioned = mentioned.into_iter().filter_map(|global| program.definition_of(global));
+        pending.extend(mentioned.filter(|&id| id.module == module.id && id != user && used.insert(id)));
+    }
+    tests.retain(|id| !used.contains(id));
+    tests
 }
 
 /// Runs the tests of modules that have no errors, on one thread.
@@ -64,7 +88,7 @@ impl<'a, 'p> Runner<'a, 'p> {
     }
 
     /// Calls a function of [`SUPPORT`] on the pattern, and perhaps more.
-    fn ask(&mut self, function: &str, more: Option<Value>) -> Result<Value, Failure> {
+    fn ask(&mut self, function: &str, more: impl IntoIterator<Item = Value>) -> Result<Value, Failure> {
         let missing = || Failure::Panic(format!("the library has no {SUPPORT}.{function}"));
         let function = self.program.modules().in_library(SUPPORT, function).ok_or_else(missing)?;
         self.machine.allow(MAX_TRIAL_STEPS);
@@ -81,11 +105,11 @@ impl<'a, 'p> Runner<'a, 'p> {
         Some(problem.unwrap_or_else(|failure| failure.to_string())).filter(|problem| !problem.is_empty())
     }
 
-    fn selects(&mut self, name: &str) -> bool {
+    /// Whether the pattern selects a name that is inside so many groups and tests.
+    pub fn selects(&mut self, depth: usize, name: &str) -> bool {
+        let arguments = [Value::Int(depth as i64), Value::string(name)];
         self.options.pattern.is_empty()
-            || self
-                .ask("selects", Some(Value::string(name)))
-                .is_ok_and(|answer| self.machine.tag(&answer) == Ok("True"))
+            || self.ask("selects", arguments).is_ok_and(|answer| self.machine.tag(&answer) == Ok("True"))
     }
 
     /// Runs the doc tests and watches that have an expectation.
@@ -95,7 +119,7 @@ impl<'a, 'p> Runner<'a, 'p> {
         let mut results = vec![];
         for (index, example) in module.file().examples.iter().enumerate() {
             let name = example::name(module, example);
-            let Some(expected) = example.expectation.filter(|_| self.selects(name)) else { continue };
+            let Some(expected) = example.expectation.filter(|_| self.selects(0, name)) else { continue };
             let checked = self.program.example(id, index);
             let Some(expression) = checked.expression else { continue };
             let actual = example::printed(&mut self.machine, expression);
@@ -113,29 +137,12 @@ impl<'a, 'p> Runner<'a, 'p> {
         results
     }
 
-    /// The definitions of type `Test` that no other one uses, directly or through the module's own helpers.
-    fn outermost_tests(&self, module: &Module) -> Vec<DefinitionId> {
-        let program = self.program;
-        let Some(test) = program.modules().in_library("check", "Test") else { return vec![] };
-        let mut tests: Vec<_> =
-            module.ids().filter(|&id| program.type_of(id) == Type::Declared(test, vec![])).collect();
-        let mut used = FxHashSet::default();
-        let mut pending = tests.clone();
-        while let Some(user) = pending.pop() {
-            let mentioned = heff_eval::mentions(&program.definition(program.global(user)).body);
-            let mentioned = mentioned.into_iter().filter_map(|global| program.definition_of(global));
-            pending.extend(mentioned.filter(|&id| id.module == module.id && id != user && used.insert(id)));
-        }
-        tests.retain(|id| !used.contains(id));
-        tests
-    }
-
     pub fn tests(&mut self, id: ModuleId) -> Vec<TestResult> {
         let module = &self.program.modules()[id];
         let goldens = Goldens::beside(Path::new(&module.source.path), self.options.update);
         let mut results = vec![];
-        for test in self.outermost_tests(module) {
-            if let Err(failure) = self.run_planned(test, &goldens, &mut results) {
+        for (position, test) in outermost_tests(self.program, module).into_iter().enumerate() {
+            if let Err(failure) = self.run_planned(position, test, &goldens, &mut results) {
                 let status = Status::Failed { reason: failure.into(), notes: vec![] };
                 let name = self.program.modules()[test].name.text.into();
                 results.push(TestResult { name, status, remark: String::new() });
@@ -146,6 +153,7 @@ impl<'a, 'p> Runner<'a, 'p> {
 
     fn run_planned(
         &mut self,
+        position: usize,
         test: DefinitionId,
         goldens: &Goldens,
         results: &mut Vec<TestResult>,
@@ -163,7 +171,14 @@ impl<'a, 'p> Runner<'a, 'p> {
                     Property { name: &name, seed: self.options.seed, runs, discards, shrinks, start }
                         .check(&mut self.machine)
                 }
-                _ => (Status::Skipped, "integration tests are not run yet".into()),
+                ("Compiled", [limit, route]) => {
+                    let route = route.items().map(|at| Ok(at.int()? as usize));
+                    let positions = [Ok(position)].into_iter().chain(route).collect::<Result<_, Failure>>()?;
+                    let limit =
+                        limit.int().ok().filter(|&limit| limit > 0).map(|limit| Duration::from_millis(limit as u64));
+                    (Status::Pending(Integration { positions, subtests: vec![], limit }), String::new())
+                }
+                _ => return Err(Failure::IllTyped),
             };
             results.push(TestResult { name, status, remark });
         }
@@ -175,7 +190,7 @@ impl<'a, 'p> Runner<'a, 'p> {
         let reason = match trial.run(&mut self.machine, start.clone(), Some(goldens)) {
             Ok(Ending::Passed) => return (Status::Passed, String::new()),
             Ok(Ending::Skipped(why)) => return (Status::Skipped, why),
-            Ok(Ending::Discarded) => Reason::Because("only a property can discard a run".into()),
+            Ok(Ending::Discarded) => Reason::discarded(),
             Err(reason) => reason,
         };
         (Status::Failed { reason, notes: trial.written_notes(&mut self.machine) }, String::new())

@@ -19,6 +19,12 @@ pub enum Reason {
     Crashed(Failure),
 }
 
+impl Reason {
+    pub(crate) fn discarded() -> Reason {
+        Reason::Because("only a property can discard a run".into())
+    }
+}
+
 impl From<Failure> for Reason {
     fn from(failure: Failure) -> Reason {
         Reason::Crashed(failure)

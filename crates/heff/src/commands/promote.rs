@@ -27,7 +27,7 @@ impl Promote {
             }
             let promoted = heff_testing::promote(program, ModuleId(0));
             if promoted != sources.files[0].parsed.text() {
-                std::fs::write(&self.file, promoted.as_bytes())?;
+                heff_workspace::rewrite(&self.file, promoted)?;
             }
             Ok(ExitCode::SUCCESS)
         })

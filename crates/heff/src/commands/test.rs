@@ -1,6 +1,7 @@
 //! `heff test`
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::progress::Progress;
 use crate::test_report::{self, Checked, FileResult};
-use crate::{files, report, watch};
+use crate::{files, integration, report, watch};
 
 #[derive(clap::Args)]
 pub struct Test {
@@ -25,6 +26,12 @@ pub struct Test {
     /// The seed for properties
     #[arg(short, long, value_name = "N", default_value_t = 2026, allow_negative_numbers = true)]
     seed: i64,
+    /// Integration tests run at once; by default, half the cores
+    #[arg(short, long, value_name = "N", env = "HEFF_TEST_JOBS")]
+    jobs: Option<NonZeroUsize>,
+    /// Build with fuel; that changes nothing, as no test's world has `limited`
+    #[arg(short, long)]
+    fuel: bool,
     /// Write golden texts
     #[arg(short, long)]
     update: bool,
@@ -48,12 +55,17 @@ impl Test {
         }
         let progress = Progress::start("testing");
         let options = Options { pattern: self.run.unwrap_or_default(), seed: self.seed, update: self.update };
+        let jobs = self.jobs.map_or_else(|| rayon::current_num_threads().div_ceil(2), NonZeroUsize::get);
         let mut results = vec![];
         for (workspace, files) in files::by_workspace(&self.files, &["src", "test"])? {
             progress.set(format!("testing {}", workspace.root.display()));
             let sources = heff_testing::load(&workspace, &files, &options)?;
             let outcome = Program::with(&sources, |program| match Runner::new(&program, &options).pattern_problem() {
-                None => Ok(test_files(program, files.len(), &options)),
+                None => {
+                    let mut tested = test_files(program, files.len(), &options);
+                    integration::run_pending(program, &workspace, &options, jobs, &mut tested);
+                    Ok(tested)
+                }
                 Some(problem) => Err(problem),
             });
             match outcome {
