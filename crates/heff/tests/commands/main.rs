@@ -7,3 +7,4 @@ mod packages;
 mod projects;
 mod sandbox;
 mod terminal;
+mod testing;
