@@ -36,7 +36,7 @@ impl Writer<'_> {
     fn statement(&mut self, statement: &Statement) {
         match *statement.kind {
             StatementKind::Expr(expr) => match *expr.kind {
-                // A line under the statement's first token would be the block's next statement.
+                // A line under the statement's first token would read as the block's next statement.
                 ExprKind::Let(binding, body) => {
                     self.word();
                     self.binding(binding);

@@ -17,7 +17,15 @@ pub(crate) struct Lexer<'a> {
 }
 
 fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'\''
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'\'';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[byte as usize]
 }
 
 fn is_operator_byte(byte: u8) -> bool {
@@ -43,6 +51,14 @@ impl<'a> Lexer<'a> {
         kind
     }
 
+    /// The next token that is not a run of spaces.
+    #[inline]
+    pub fn next_solid(&mut self) -> Option<Token> {
+        self.skip(|byte| byte == b' ');
+        self.next()
+    }
+
+    #[inline(always)]
     fn kind(&mut self) -> T {
         match self.byte(0) {
             b'\n' => self.single(T::LineFeed),

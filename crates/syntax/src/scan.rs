@@ -59,7 +59,8 @@ impl Scanned {
     /// `origin` is kept such that a token's column is its offset less `origin`.
     fn read(&mut self, text: &str, start: usize, mut origin: usize) {
         let mut starts_line = true;
-        for Token { kind, span } in Lexer::new(text, start) {
+        let mut lexer = Lexer::new(text, start);
+        while let Some(Token { kind, span }) = lexer.next_solid() {
             let column = span.start - origin as u32;
             match kind {
                 T::Space => {}

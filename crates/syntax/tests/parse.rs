@@ -58,6 +58,7 @@ fn a_block_ends_at_a_shallower_line_or_at_what_was_opened_outside() {
     check_shape("Statement", "x = run do\n    ‹a\n     b›\n    ‹c d›\n  |> f");
     check_shape("Statement", "x = (do ‹a b›\n        ‹c d›, if do ‹e f› then g else h)");
     check_shape("Statement", "f x | a = do\n  ‹b c›\n    | d = e");
+    check_shape("Statement", "x = do\n  ‹let a = 1 in\n  let b = 2 in\n  f a›\n  ‹c d›");
     check_shape("Statement", "x = f (\n do\n ‹a b›\n ‹c d›\n)");
     check_shape("Statement", "x = do\n  ‹with a := m\n       b := n do\n    ‹a := b››\n  ‹c d›");
     check_shape("Statement", "\u{feff}x = \"é\" $ do ‹a b›\r\n             ‹c d›\r\n");

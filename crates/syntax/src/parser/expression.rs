@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
         let first = self.at;
         let kind = match self.peek() {
             T::Backslash => self.lambda(),
-            T::Let => self.let_in(),
+            T::Let => return self.let_in(),
             T::If => self.if_then_else(),
             T::Case => {
                 let (subject, arms) = self.case(Self::expression);
@@ -110,14 +110,17 @@ impl<'a> Parser<'a> {
         ExprKind::Lambda(parameters, self.expression())
     }
 
-    fn let_in(&mut self) -> ExprKind<'a> {
+    fn let_in(&mut self) -> Expr<'a> {
+        let first = self.at;
         self.bump();
-        let binding = self.arena.alloc(self.binding(Self::expression));
+        let binding = self.binding(Self::expression);
         if self.halted {
             self.resume_at(T::In);
         }
-        self.expect_anywhere(T::In);
-        ExprKind::Let(binding, self.expression())
+        self.let_body(first, binding).unwrap_or_else(|| {
+            self.expected_token(T::In);
+            self.expr(first, ExprKind::Let(self.arena.alloc(binding), self.missing_expression()))
+        })
     }
 
     /// `p = e` or `p : T = e`.
@@ -154,7 +157,14 @@ impl<'a> Parser<'a> {
 
     /// The `let … in …` that a binding turns out to start, if `in` is next.
     pub(super) fn let_body(&mut self, first: usize, binding: Binding<'a>) -> Option<Expr<'a>> {
-        let body = self.eat_from_column(T::In, 1).then(|| self.expression())?;
+        if !self.eat_from_column(T::In, 1) {
+            return None;
+        }
+        // Among statements too, the body may stand under its `let`.
+        if self.token().column >= self.token_at(first).column.max(1) {
+            self.item_start = self.at;
+        }
+        let body = self.expression();
         Some(self.expr(first, ExprKind::Let(self.arena.alloc(binding), body)))
     }
 
@@ -200,6 +210,10 @@ impl<'a> Parser<'a> {
         let Some(function) = self.atom() else {
             return self.no_expression();
         };
+        // Most operands have no argument, and this is the parser's hottest path.
+        if matches!(self.peek(), T::End | T::Operator | T::CloseParen | T::Comma | T::Arrow) {
+            return function;
+        }
         let mut is_finished = false;
         let arguments = self.many(|parser| match parser.peek() {
             _ if is_finished => None,

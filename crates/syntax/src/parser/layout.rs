@@ -160,10 +160,14 @@ impl<'a> Parser<'a> {
     /// Refuses a line whose place in the current block depends on how wide a tab is.
     #[inline]
     pub(super) fn check_tabs(&mut self) {
-        let wide = &self.scanned.wide_columns;
-        if wide.is_empty() || !self.token().starts_line || self.context.column == 0 {
-            return;
+        if !self.scanned.wide_columns.is_empty() && self.token().starts_line && self.context.column > 0 {
+            self.compare_columns();
         }
+    }
+
+    #[cold]
+    fn compare_columns(&mut self) {
+        let wide = &self.scanned.wide_columns;
         if self.token().column.cmp(&self.context.column) != wide[self.at].cmp(&wide[self.context.anchor]) {
             let message = "tabs and spaces are mixed, so this line's block depends on the width of a tab";
             let diagnostic = Diagnostic::new("E0150", self.token().span, message)

@@ -130,6 +130,7 @@ impl<'a> Parser<'a> {
         index > 0 && self.token_at(index - 1).span.end == self.token_at(index).span.start
     }
 
+    #[inline(always)]
     fn bump(&mut self) -> Name<'a> {
         self.check_tabs();
         let name = Name { text: self.spelling(), span: self.token().span };
@@ -158,6 +159,7 @@ impl<'a> Parser<'a> {
     }
 
     /// From the token at `first` to the last one read.
+    #[inline(always)]
     fn span_from(&self, first: usize) -> Span {
         if first < self.at { Span::new(self.token_at(first).span.start, self.here().end) } else { self.here() }
     }
