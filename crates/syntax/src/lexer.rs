@@ -62,9 +62,13 @@ impl<'a> Lexer<'a> {
     fn kind(&mut self) -> T {
         match self.byte(0) {
             b'\n' => self.single(T::LineFeed),
-            b' ' | b'\t' | b'\r' => {
-                self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
+            b' ' | b'\t' => {
+                self.skip(|byte| matches!(byte, b' ' | b'\t'));
                 T::Space
+            }
+            b'\r' => {
+                self.skip(|byte| byte == b'\r');
+                if self.byte(0) == b'\n' { T::Space } else { T::Unknown }
             }
             byte if self.wants_path && (byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()) => {
                 self.module_path()
@@ -187,8 +191,7 @@ impl<'a> Lexer<'a> {
             "\\" => T::Backslash,
             "." => T::Dot,
             run if run.len() >= 2 && run.bytes().all(|byte| byte == b'-') => {
-                let rest = &self.text[self.at..];
-                self.at += rest[..rest.find('\n').unwrap_or(rest.len())].trim_end_matches('\r').len();
+                self.skip(|byte| !matches!(byte, b'\n' | b'\r'));
                 T::LineComment
             }
             _ => T::Operator,

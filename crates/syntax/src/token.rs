@@ -58,7 +58,7 @@ macro_rules! token_kinds {
 token_kinds! {
     varying {
         ByteOrderMark,
-        /// Spaces, tabs and carriage returns.
+        /// Spaces and tabs, or the carriage return of a line end.
         Space,
         LineFeed,
         /// Without its line end.

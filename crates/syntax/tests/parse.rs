@@ -116,6 +116,10 @@ fn errors_name_their_cause() {
     check_error("x = do\n\ta\n        ‹b›", "E0150", "tabs and spaces");
     check_error("x = do\n    a\n  ‹b›", "E0150", "unexpected `b`");
     check_error("x = f (\\y -> n ‹:=› y)", "E0203", "found `:=`");
+    check_error("x = ‹let› a = 1\n    b", "E0150", "this `let` has no `in`");
+    check_error("x = do\n  ‹while› a\n    b := 1", "E0150", "this `while` has no `do`");
+    check_error("x ‹::› Int", "E0150", "expected `:`");
+    check_error("-- Old line ends.‹\r›x = 1\r", "E0150", "CR alone");
     check_error("x = 1 + ‹break›", "E0203", "is a statement");
     check_error("x = 1\n‹import› a", "E0150", "imports must come before");
     check_error("import a\n‹module› m", "E0154", "must come first");

@@ -28,7 +28,9 @@ impl<'a> Parser<'a> {
                 DeclarationKind::TestName(self.bump())
             }
             (kind, _) if kind == T::Name || self.at_operator_name() => {
-                let is_signature = matches!(self.kind_at(self.after(self.at)), T::Colon | T::Comma);
+                let second = self.after(self.at);
+                let is_signature = matches!(self.kind_at(second), T::Colon | T::Comma)
+                    || (self.kind_at(second) == T::Operator && &self.text[self.token_at(second).span.range()] == "::");
                 if is_signature { self.signature(Role::Plain) } else { self.equation() }
             }
             (T::Instance, Place::Top | Place::Mutual) => self.signature(Role::Instance),
@@ -107,7 +109,7 @@ impl<'a> Parser<'a> {
         let column = self.token().column;
         let name = self.defined_name("a name");
         let parameters = self.parameters();
-        if self.peek() == T::Operator && parameters.is_empty() && self.spelling() != "::" {
+        if self.peek() == T::Operator && parameters.is_empty() {
             let operator = self.spelling();
             let diagnostic = Diagnostic::new("E0150", self.token().span, format!("expected `=`, found `{operator}`"));
             self.halt(diagnostic.note(format!("an operator is defined as `({operator}) a b = …`")));

@@ -45,6 +45,18 @@ impl Parser<'_> {
         }
     }
 
+    /// Blames the keyword at `first` if its item is over, or if the missing keyword belongs on an earlier line.
+    #[cold]
+    pub(super) fn lacks(&mut self, first: usize, kind: T) {
+        let keyword = *self.token_at(first);
+        let is_on_later_line = (first + 1..=self.at).any(|index| self.token_at(index).starts_line);
+        if self.reported || !(self.peek() == T::End || (kind == T::Do && is_on_later_line)) {
+            return self.expected_token(kind);
+        }
+        let [opener, missing] = [keyword.kind, kind].map(|kind| kind.text().unwrap_or_default());
+        self.halt(Diagnostic::new("E0150", keyword.span, format!("this `{opener}` has no `{missing}`")));
+    }
+
     #[cold]
     pub(super) fn expected_block(&mut self, what: &str) {
         self.expected(&format!("an indented block of {what}"));
@@ -72,6 +84,7 @@ impl Parser<'_> {
         let token = *self.token();
         let message = match token.kind {
             T::UnclosedComment => return self.halt(unclosed_comment(token)),
+            T::Unknown if self.spelling().starts_with('\r') => "a line must end in LF or CRLF, not in CR alone".into(),
             T::Unknown => format!("{} cannot stand outside a string or a comment", self.describe(&token)),
             _ => message,
         };
@@ -104,7 +117,7 @@ impl Parser<'_> {
             T::Operator if self.spelling() == "-" => "a sign touches what it negates, as in `-1` and `-x`",
             T::Operator if self.spelling().starts_with("--") => "a comment needs a space after its dashes",
             T::Unknown if self.spelling() == ";" => "statements go on separate lines",
-            T::FatArrow => "an instance argument is written `{{eq : Equality a}} ->`",
+            T::FatArrow => "arms and lambdas use `->`, and an instance argument is `{{eq : Equality a}} ->`",
             T::Dot => "a dot touches both the value and its field",
             T::Backslash | T::If | T::Case if !token.starts_line => "as an argument, this needs parentheses",
             T::LeftArrow => "inside an expression, a computation is run by `(<- c)`",
@@ -112,7 +125,7 @@ impl Parser<'_> {
             T::Else => "there is no `if` or `let` left for this `else`",
             T::Catch => "`catch` stands under its `try`",
             T::Where => "`where` is indented under its equation",
-            T::Equals => "is this line indented by mistake, or should it compare with `==`?",
+            T::Equals => "`==` compares, `:=` assigns, and a declaration starts in column 0",
             _ if token.starts_line && token.column > 0 => "this line does not line up with the block above it",
             _ => return None,
         })

@@ -118,7 +118,7 @@ impl<'a> Parser<'a> {
             self.resume_at(T::In);
         }
         self.let_body(first, binding).unwrap_or_else(|| {
-            self.expected_token(T::In);
+            self.lacks(first, T::In);
             self.expr(first, ExprKind::Let(self.arena.alloc(binding), self.missing_expression()))
         })
     }
@@ -135,9 +135,10 @@ impl<'a> Parser<'a> {
     }
 
     fn if_then_else(&mut self) -> ExprKind<'a> {
+        let first = self.at;
         let condition = self.arena.alloc(self.condition());
         let then = self.expression();
-        self.expect_anywhere(T::Else);
+        self.expect_anywhere(first, T::Else);
         ExprKind::If(condition, then, self.expression())
     }
 
@@ -151,7 +152,7 @@ impl<'a> Parser<'a> {
         } else {
             Condition::Test(self.subject())
         };
-        self.expect_anywhere(T::Then);
+        self.expect_anywhere(first - 1, T::Then);
         condition
     }
 
@@ -177,9 +178,10 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn case<Body: Copy>(&mut self, body: fn(&mut Self) -> Body) -> (Expr<'a>, &'a [Arm<'a, Body>]) {
+        let first = self.at;
         self.bump();
         let subject = self.subject();
-        self.expect_anywhere(T::Of);
+        self.expect_anywhere(first, T::Of);
         // A type with no tags is matched by no arms.
         if self.peek() == T::End && self.token().column < self.context.column.max(1) || self.peek().is_closer() {
             return (subject, &[]);

@@ -13,7 +13,7 @@ impl<'a> Parser<'a> {
         while self.token().kind != T::End {
             let first = self.at;
             (self.item_start, self.reported) = (first, false);
-            if self.token().column > 0 {
+            if self.token().column > 0 && self.peek() != T::Unknown {
                 let diagnostic = Diagnostic::new("E0150", self.token().span, "a declaration starts in column 0");
                 self.report(diagnostic);
             }

@@ -50,10 +50,10 @@ impl<'a> Parser<'a> {
         is_next
     }
 
-    /// Takes a keyword that may start a line in any column but 0.
-    pub(super) fn expect_anywhere(&mut self, kind: T) {
+    /// Takes a keyword that may start a line in any column but 0, for the keyword at `first`.
+    pub(super) fn expect_anywhere(&mut self, first: usize, kind: T) {
         if !self.eat_from_column(kind, 1) {
-            self.expected_token(kind);
+            self.lacks(first, kind);
         }
     }
 

@@ -39,8 +39,9 @@ impl<'a> Parser<'a> {
                 StatementKind::Return(parser.returned())
             }
             T::While => {
+                let first = parser.at;
                 parser.bump();
-                StatementKind::While(parser.before_do(Self::subject), parser.body())
+                StatementKind::While(parser.before_do(Self::subject), parser.body(first))
             }
             T::Name if parser.ahead(1) == T::Assign => {
                 let name = parser.bump();
@@ -89,10 +90,11 @@ impl<'a> Parser<'a> {
                 StatementKind::Case(subject, arms)
             }
             T::For => {
+                let first = self.at;
                 self.bump();
                 let pattern = self.pattern();
-                self.expect_anywhere(T::In);
-                StatementKind::For { pattern, source: self.before_do(Self::expression), body: self.body() }
+                self.expect_anywhere(first, T::In);
+                StatementKind::For { pattern, source: self.before_do(Self::expression), body: self.body(first) }
             }
             T::Try => self.try_statement(),
             T::With => self.with_statement(),
@@ -111,10 +113,10 @@ impl<'a> Parser<'a> {
         self.eat_from_column(T::Else, self.context.column).then(|| self.branch())
     }
 
-    /// The `do` block of a loop or a `with`.
-    fn body(&mut self) -> Block<'a> {
+    /// The `do` block of the loop or the `with` at `first`.
+    fn body(&mut self, first: usize) -> Block<'a> {
         if !self.eat_from_column(T::Do, self.context.column) {
-            self.expected_token(T::Do);
+            self.lacks(first, T::Do);
         }
         self.statements()
     }
@@ -151,11 +153,12 @@ impl<'a> Parser<'a> {
     }
 
     fn with_statement(&mut self) -> StatementKind<'a> {
+        let first = self.at;
         self.bump();
         if self.ahead(1) != T::Assign {
             let source = self.before_do(Self::expression);
             self.expect(T::As);
-            return StatementKind::WithAs { source, pattern: self.pattern(), body: self.body() };
+            return StatementKind::WithAs { source, pattern: self.pattern(), body: self.body(first) };
         }
         let bindings = self.before_do(|parser| {
             parser.block("bindings", |parser| {
@@ -164,6 +167,6 @@ impl<'a> Parser<'a> {
                 (name, parser.expression())
             })
         });
-        StatementKind::With { bindings, body: self.body() }
+        StatementKind::With { bindings, body: self.body(first) }
     }
 }
