@@ -15,6 +15,7 @@ mod convention;
 mod count;
 mod emit;
 mod flow;
+pub mod foreign;
 mod lending;
 mod liveness;
 mod provider;
@@ -27,7 +28,7 @@ mod usage;
 use heff_ir::flat::Program;
 
 pub use provider::{Features, Provider, hosts, provides};
-pub use runtime::{HEADERS, RUNTIME};
+pub use runtime::{BANNER, HEADERS, RUNTIME};
 
 /// A C file. Its name, which has no extension, and its text change only when its own functions do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,4 +70,12 @@ pub fn emit_whole(program: &Program, providers: &[Provider]) -> String {
     let own = emit::units(&analyse(program, features), usize::MAX);
     let units: Vec<Unit> = providers.iter().map(|provider| provider.unit()).chain(own).collect();
     runtime::amalgamate(features, &units)
+}
+
+/// As [`emit_whole`], but each file apart, after its name.
+pub fn emit_files(program: &Program, providers: &[Provider]) -> Vec<(String, String)> {
+    let providers = Provider::reached(providers, program);
+    let features = Features::of(&providers);
+    let units = providers.iter().map(|provider| provider.unit()).chain(emit(program, features));
+    runtime::with_files(features, units)
 }

@@ -87,7 +87,7 @@ pub fn symbol(host: &Host) -> String {
     format!("provide_{}__{}__{}", module_symbol(&host.module), word_symbol(&host.effect), word_symbol(&host.operation))
 }
 
-fn word_symbol(word: &str) -> String {
+pub fn word_symbol(word: &str) -> String {
     word.replace('\'', "_")
 }
 

@@ -7,11 +7,11 @@ macro_rules! files {
 }
 
 /// Each header's file name and text. Each needs only those before it.
-pub const HEADERS: &[(&str, &str)] = files!("heff.h" "numbers.h" "sequences.h" "provider.h" "internal.h");
+pub const HEADERS: &[(&str, &str)] = files!("heff.h" "numbers.h" "sequences.h" "provider.h" "foreign.h" "internal.h");
 
 /// Each source file's name and text.
 pub const RUNTIME: &[(&str, &str)] = files!(
-    "alike.c" "apply.c" "decimal.c" "integers.c" "limbs.c" "memory.c" "mutable.c" "process.c" "sequences.c" "system.c"
+    "alike.c" "apply.c" "decimal.c" "foreign.c" "integers.c" "limbs.c" "memory.c" "mutable.c" "process.c" "sequences.c" "system.c"
 );
 
 /// Compiled code depends on these, so a file that is compiled by hand asks for them itself.
@@ -22,9 +22,25 @@ const PRAGMAS: &str = r#"#ifdef __clang__
 #endif
 "#;
 
+/// The first line of each file that is written for a user to compile.
+pub const BANNER: &str = "// Written by heff. Compile with: cc -O2 -pthread FILE.c... -lm\n";
+
+fn preamble(features: Features) -> String {
+    features.macros().fold(format!("{BANNER}{PRAGMAS}"), |text, name| format!("{text}#define {name}\n"))
+}
+
+/// The names and texts of the runtime's files and of the units. Everything includes `heff.h` first.
+pub fn with_files(features: Features, units: impl Iterator<Item = Unit>) -> Vec<(String, String)> {
+    let header = |(name, text): &(&str, &str)| {
+        (name.to_string(), if *name == "heff.h" { preamble(features) } else { BANNER.into() } + text)
+    };
+    let runtime = RUNTIME.iter().map(|(name, text)| (format!("heff-{name}"), format!("{BANNER}{text}")));
+    let units = units.map(|unit| (unit.name + ".c", format!("{BANNER}{}", unit.text)));
+    HEADERS.iter().map(header).chain(runtime).chain(units).collect()
+}
+
 pub fn amalgamate(features: Features, units: &[Unit]) -> String {
-    let mut whole = String::from(PRAGMAS);
-    whole.extend(features.macros().map(|name| format!("#define {name}\n")));
+    let mut whole = preamble(features);
     let includes: Vec<String> = HEADERS.iter().map(|(name, _)| format!("#include \"{name}\"")).collect();
     let runtime = HEADERS.iter().chain(RUNTIME).map(|(_, text)| *text);
     for text in runtime.chain(units.iter().map(|unit| unit.text.as_str())) {

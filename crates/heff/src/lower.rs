@@ -1,8 +1,8 @@
 //! From a checked program to first-order code and its providers, for any back end.
 
 use anyhow::{Result, bail};
-use heff_base::Diagnostic;
-use heff_elab::{Effect, Program};
+use heff_base::{Diagnostic, Span};
+use heff_elab::{Effect, Occurrence, Program, Referent, Watch};
 use heff_ir::{Host, flat};
 use heff_opt::Root;
 use heff_resolve::ModuleId;
@@ -16,6 +16,8 @@ pub struct Backend {
     pub extension: &'static str,
     /// Whether a provider's source has this operation.
     pub provides: fn(&str, &Host) -> bool,
+    /// What it adds to a module's provider by itself.
+    pub described: fn(Program, ModuleId, &[Effect]) -> Result<String>,
 }
 
 pub struct Lowered {
@@ -36,9 +38,33 @@ pub fn check(program: Program) -> Result<bool> {
     Ok(!findings.0.is_empty())
 }
 
+/// Says at each use of `limited` that it cannot stop a pure loop, and whether there is any.
+fn warn_of_limits(program: Program) -> bool {
+    let Some(limited) = program.modules().in_library("std.fuel", "limited") else { return false };
+    let mut findings = Findings(vec![]);
+    for module in program.modules().all() {
+        if module.imports.iter().any(|import| import.module == Some(limited.module)) {
+            let everywhere = Span { start: 0, end: u32::MAX };
+            let mut uses = program.observe(module.id, everywhere, Watch::default()).occurrences;
+            uses.retain(|occurrence| occurrence.referent == Referent::Global(limited));
+            let warning = |occurrence: &Occurrence| {
+                Diagnostic::new(
+                    "W0390",
+                    occurrence.span,
+                    "`limited` cannot stop a pure loop in a program built without fuel",
+                )
+                .note("only operations count against the limit; build with `--fuel`, or `fuel = True` in build.hf")
+            };
+            findings.0.extend((!uses.is_empty()).then(|| (module.source, uses.iter().map(warning).collect())));
+        }
+    }
+    findings.print();
+    !findings.0.is_empty()
+}
+
 /// The code that runs the definition `entry` of the program's first module.
-pub fn entry(program: Program, workspace: &Workspace, entry: &str, backend: &Backend) -> Result<Lowered> {
-    let warned = check(program)?;
+pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, backend: &Backend) -> Result<Lowered> {
+    let warned = check(program)? | (!fuel && warn_of_limits(program));
     let module = &program.modules()[ModuleId(0)];
     let Some(id) = module.find(entry) else { bail!("{} has no `{entry}` to run", module.source.path) };
     let refuse = |diagnostic: Diagnostic| {
@@ -58,7 +84,8 @@ pub fn entry(program: Program, workspace: &Workspace, entry: &str, backend: &Bac
             format!("handle the effect inside `{entry}`, or write a provider for it in `MODULE.{}`", backend.extension);
         return Err(refuse(diagnostic.note(note)));
     }
-    let program = heff_opt::optimise(&program, &[Root::Run(started.run)]);
+    let mut program = heff_opt::optimise(&program, &[Root::Run(started.run)]);
+    heff_opt::tick(&mut program, fuel);
     if std::env::var_os("HEFF_PRINT_IR").is_some() {
         eprintln!("{program}");
     }
@@ -73,6 +100,7 @@ pub fn providers(program: Program, workspace: &Workspace, effects: &[Effect], ba
     for effect in effects.iter().filter(|effect| !effect.operations.is_empty()) {
         let module = program.modules()[effect.module].source;
         let source = workspace.beside(module, backend.extension)?.unwrap_or_default();
+        let source = source + &(backend.described)(program, effect.module, effects)?;
         if !effect.operations.iter().all(|host| (backend.provides)(&source, host)) {
             missing.push(effect.name.clone());
         } else if providers.iter().all(|(name, _)| *name != module.name) {

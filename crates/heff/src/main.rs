@@ -5,6 +5,7 @@ mod child;
 mod commands;
 mod complete;
 mod files;
+mod foreign;
 mod integration;
 mod interface;
 mod invocation;

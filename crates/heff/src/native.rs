@@ -10,9 +10,11 @@ use heff_elab::Program;
 use heff_resolve::Sources;
 use heff_workspace::{Library, Workspace};
 
+use crate::foreign;
 use crate::lower::{self, Backend};
 
-pub const C: Backend = Backend { extension: "provider.c", provides: heff_backend_c::provides };
+pub const C: Backend =
+    Backend { extension: "provider.c", provides: heff_backend_c::provides, described: foreign::provider };
 
 /// What else decides what a build gives.
 const ENVIRONMENT: [&str; 5] = ["HEFF_CC", "HEFF_CFLAGS", "HEFF_LIB", "HEFF_MODCACHE", "PATH"];
@@ -22,9 +24,34 @@ pub struct Request<'a> {
     pub file: &'a Path,
     /// The definition to run.
     pub entry: &'a str,
-    #[expect(dead_code, reason = "read by `Debug`, as part of the name of a build")]
+    /// Whether loops spend fuel.
     pub fuel: bool,
     pub options: Options,
+}
+
+/// What a `build.hf` tells the C compiler.
+pub fn options_of(workspace: &Workspace, build: &heff_project::Build) -> Options {
+    let from_root = |directories: &[PathBuf]| directories.iter().map(|path| workspace.root.join(path)).collect();
+    Options { include_dirs: from_root(&build.include_dirs), lib_dirs: from_root(&build.lib_dirs), ..Options::default() }
+}
+
+/// All that the C compiler needs.
+pub struct Code {
+    pub program: heff_ir::flat::Program,
+    pub providers: Vec<Provider>,
+    /// The request's, with the libraries that the program's modules ask for.
+    pub options: Options,
+    warned: bool,
+}
+
+pub fn lower(request: &Request, workspace: &Workspace, sources: &Sources) -> Result<Code> {
+    Program::with(sources, |program| {
+        let lowered = lower::entry(program, workspace, request.entry, request.fuel, &C)?;
+        let mut options = request.options.clone();
+        foreign::add_links(program, &mut options)?;
+        let providers = lowered.providers.into_iter().map(|(module, source)| Provider { module, source }).collect();
+        Ok(Code { program: lowered.program, providers, options, warned: lowered.warned })
+    })
 }
 
 /// Gives the executable's path, which is in a cache. Diagnostics go to standard error.
@@ -36,12 +63,11 @@ pub fn executable(request: &Request) -> Result<PathBuf> {
         return Ok(executable);
     }
     let sources = workspace.load(&[request.file.to_owned()])?;
-    let lowered = Program::with(&sources, |program| lower::entry(program, &workspace, request.entry, &C))?;
-    let providers: Vec<_> = lowered.providers.into_iter().map(|(module, source)| Provider { module, source }).collect();
-    let executable = heff_build::native::compile(&lowered.program, &providers, &request.options, &directory)?;
+    let inputs = inputs(&workspace, &sources);
+    let lowered = lower(request, &workspace, &sources)?;
+    let executable = heff_build::native::compile(&lowered.program, &lowered.providers, &lowered.options, &directory)?;
     // Warnings are said each time, and a provider's own headers and libraries are the C driver's to watch.
     if !lowered.warned && request.options.include_dirs.is_empty() && request.options.lib_dirs.is_empty() {
-        let inputs = inputs(&workspace, &sources, &providers);
         let text = serde_json::json!([executable.to_str(), inputs]).to_string();
         cache::ensure_text(&record, &text)?;
     }
@@ -71,8 +97,8 @@ fn fingerprint(path: &Path) -> String {
     std::fs::read(path).map(|bytes| cache::key([bytes])).unwrap_or_default()
 }
 
-/// Each file that the build read or looked for, with its fingerprint as it was read.
-fn inputs(workspace: &Workspace, sources: &Sources, providers: &[Provider]) -> Vec<(Option<String>, String)> {
+/// Each file that the build read or looked for, with its fingerprint from no later than it was read.
+fn inputs(workspace: &Workspace, sources: &Sources) -> Vec<(Option<String>, String)> {
     let manifests =
         workspace.root.ancestors().flat_map(|directory| ["package.hf", "heff.sum"].map(|name| directory.join(name)));
     let packages = workspace.packages().into_iter().flatten().map(|(_, package)| package.directory.join("package.hf"));
@@ -83,8 +109,8 @@ fn inputs(workspace: &Workspace, sources: &Sources, providers: &[Provider]) -> V
             workspace.places_of(&source.name).into_iter().filter(|place| workspace.shown(place) != source.path);
         inputs.extend(rivals.map(|place| (fingerprint(&place), place)));
         if source.origin != heff_resolve::Origin::Library || matches!(workspace.library, Library::Directory(_)) {
-            let provider = providers.iter().find(|provider| provider.module == source.name);
-            inputs.extend(provider.map(|provider| (cache::key([&provider.source]), path.with_extension(C.extension))));
+            let provider = path.with_extension(C.extension);
+            inputs.push((fingerprint(&provider), provider));
             inputs.push((cache::key([source.parsed.text()]), path));
         }
     }

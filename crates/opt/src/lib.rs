@@ -46,6 +46,13 @@ pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
     program
 }
 
+/// Spends fuel at each operation and, with `loops`, in each loop and recursion. A program that cannot reach `limited`
+/// is left as it is.
+pub fn tick(program: &mut Program, loops: bool) {
+    passes::fuel::tick(program, loops);
+    checked(program, "ticking");
+}
+
 fn checked(program: &Program, pass: &str) {
     if cfg!(debug_assertions)
         && let Err(fault) = program.verify()

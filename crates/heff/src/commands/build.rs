@@ -58,14 +58,7 @@ impl Build {
     }
 
     fn program(&self, workspace: &Workspace, app: &App, release: bool) -> Result<PathBuf> {
-        let from_root = |directories: &[PathBuf]| directories.iter().map(|path| workspace.root.join(path)).collect();
-        let options = Options {
-            release,
-            target: self.target.clone(),
-            include_dirs: from_root(&app.build.include_dirs),
-            lib_dirs: from_root(&app.build.lib_dirs),
-            ..Options::default()
-        };
+        let options = Options { release, target: self.target.clone(), ..native::options_of(workspace, &app.build) };
         let request = Request { file: &app.main, entry: &app.build.run, fuel: app.build.fuel, options };
         match app.build.backend {
             Backend::C => native::executable(&request),

@@ -3,6 +3,7 @@
 mod about;
 mod build;
 mod check;
+mod compile;
 mod dev;
 mod doc;
 mod explain;
@@ -48,6 +49,8 @@ pub enum Command {
     Doc(doc::Doc),
     /// Write each doc test's and watch's value as its expectation
     Promote(promote::Promote),
+    /// Compile a file to page, esm or c
+    Compile(compile::Compile),
     /// Print the type checker's trace
     Explain(explain::Explain),
     /// Print what the name at each offset is, and its type
@@ -86,6 +89,7 @@ impl Command {
             Command::Test(command) => command.run(),
             Command::Doc(command) => command.run(),
             Command::Promote(command) => command.run(),
+            Command::Compile(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::TypeAt(command) => command.run(),
             Command::Version => about::version(),

@@ -6,6 +6,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 use heff_build::native::Options;
+use heff_project::Build;
+use heff_workspace::Workspace;
 
 use crate::native::{self, Request};
 
@@ -18,12 +20,26 @@ pub struct Run {
     /// Build it to run fastest, which takes longer
     #[arg(long)]
     release: bool,
+    #[command(flatten)]
+    fuel: Fuel,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Fuel {
     /// Let `limited` stop pure loops, whatever build.hf says
     #[arg(short, long, overrides_with = "no_fuel")]
     fuel: bool,
     /// Count only operations against a limit, so that a pure loop runs past it
     #[arg(long)]
     no_fuel: bool,
+}
+
+impl Fuel {
+    /// Whether loops are ticked: as the flags say, else as the build does, else they are.
+    pub fn or_default(&self, build: Option<&Build>) -> bool {
+        self.fuel || (!self.no_fuel && build.is_none_or(|build| build.fuel))
+    }
 }
 
 /// Rewrites the words after `heff` so that what follows `run`'s FILE goes to the program, but for `run`'s own long flags.
@@ -43,9 +59,15 @@ pub fn with_program_arguments_last(mut words: Vec<OsString>) -> Vec<OsString> {
 
 impl Run {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let options = Options { release: self.release, ..Options::default() };
-        let executable =
-            native::executable(&Request { file: &self.file, entry: "main", fuel: !self.no_fuel, options })?;
+        let workspace = Workspace::around(&self.file)?;
+        let build = workspace.app_of(&self.file)?.map(|app| app.build);
+        let options = build.as_ref().map(|build| native::options_of(&workspace, build)).unwrap_or_default();
+        let executable = native::executable(&Request {
+            file: &self.file,
+            entry: build.as_ref().map_or("main", |build| &build.run),
+            fuel: self.fuel.or_default(build.as_ref()),
+            options: Options { release: self.release, ..options },
+        })?;
         replace_with(Command::new(&executable).args(self.args))
             .with_context(|| format!("cannot run {}", executable.display()))
     }

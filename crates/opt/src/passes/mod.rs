@@ -2,6 +2,7 @@
 
 pub mod context;
 pub mod cycles;
+pub mod fuel;
 pub mod inline;
 pub mod prune;
 pub mod simplify;

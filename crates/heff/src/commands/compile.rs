@@ -1,0 +1,60 @@
+//! `heff compile`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use heff_build::native::Options;
+use heff_workspace::{Workspace, rewrite};
+
+use crate::native::{self, Request};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Target {
+    /// A C program that runs `main`
+    C,
+}
+
+#[derive(clap::Args)]
+pub struct Compile {
+    /// The file to compile
+    file: PathBuf,
+    /// The file to write; for c, a path that ends in / is a directory of C files
+    out: PathBuf,
+    /// What to compile it to
+    #[arg(short, long, value_name = "MODE")]
+    backend: Target,
+    /// The definition to run, in place of main
+    #[arg(short, long)]
+    name: Option<String>,
+    #[command(flatten)]
+    fuel: super::run::Fuel,
+}
+
+impl Compile {
+    pub fn run(self) -> Result<ExitCode> {
+        let fuel = self.fuel.or_default(None);
+        let entry = self.name.as_deref().unwrap_or("main");
+        match self.backend {
+            Target::C => to_c(&Request { file: &self.file, entry, fuel, options: Options::default() }, &self.out)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn to_c(request: &Request, out: &Path) -> Result<()> {
+    let workspace = Workspace::around(request.file)?;
+    let code = native::lower(request, &workspace, &workspace.load(&[request.file.to_owned()])?)?;
+    if !out.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return rewrite(out, heff_backend_c::emit_whole(&code.program, &code.providers));
+    }
+    std::fs::create_dir_all(out).with_context(|| format!("cannot make {}", out.display()))?;
+    let files = heff_backend_c::emit_files(&code.program, &code.providers);
+    // What an earlier run wrote and this one does not would be compiled along with the rest.
+    for entry in out.read_dir()?.flatten().filter(|entry| files.iter().all(|(name, _)| entry.file_name() != **name)) {
+        if std::fs::read(entry.path()).is_ok_and(|text| text.starts_with(heff_backend_c::BANNER.as_bytes())) {
+            std::fs::remove_file(entry.path())?;
+        }
+    }
+    files.iter().try_for_each(|(name, text)| rewrite(&out.join(name), text))
+}
