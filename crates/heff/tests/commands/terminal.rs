@@ -2,15 +2,15 @@
 
 use crate::sandbox::{Sandbox, eventually};
 
-pub struct Terminal {
-    pub sandbox: Sandbox,
+struct Terminal {
+    sandbox: Sandbox,
 }
 
 const PLAIN: &str = "env PS1='ready> ' bash --norc";
 
 impl Terminal {
     /// A shell in a new project, with an untidy file.
-    pub fn start(shell: &str) -> Terminal {
+    fn start(shell: &str) -> Terminal {
         let sandbox = Sandbox::new();
         sandbox.run(".", "heff init shop");
         sandbox.write("shop/my notes.hf", "x  =  1\n");
@@ -36,7 +36,7 @@ impl Terminal {
     }
 
     /// Each is text, or a key as tmux names it.
-    pub fn press(&self, keys: &[&str]) {
+    fn press(&self, keys: &[&str]) {
         self.tmux(&[&["send-keys"], keys].concat());
     }
 
@@ -45,13 +45,13 @@ impl Terminal {
     }
 
     #[track_caller]
-    pub fn shows(&self, text: &str) -> String {
+    fn shows(&self, text: &str) -> String {
         eventually(|| self.screen(), |screen| screen.contains(text))
     }
 
     /// Waits until the last line is the prompt and this text.
     #[track_caller]
-    pub fn prompts(&self, text: &str) -> String {
+    fn prompts(&self, text: &str) -> String {
         eventually(|| self.screen(), |screen| screen.trim_end().ends_with(format!("ready> {text}").trim_end()))
     }
 }
@@ -120,6 +120,22 @@ fn watched_tests_run_again_after_a_save_by_rename() {
     }
     terminal.press(&["C-c"]);
     terminal.prompts("");
+}
+
+#[test]
+fn a_program_under_dev_reads_the_terminal() {
+    let terminal = Terminal::start(PLAIN);
+    terminal.sandbox.replace(
+        "shop/app/shop/main.hf",
+        "print (greeting \"world\")",
+        "do\n  print (debug (<- readStdin))",
+    );
+    terminal.press(&["heff dev", "Enter"]);
+    terminal.shows("running shop");
+    terminal.press(&["typed", "Enter", "C-d"]);
+    assert!(terminal.shows("shop ended").contains(r#""typed\n""#));
+    terminal.press(&["C-c"]);
+    assert!(!terminal.prompts("").contains("building"));
 }
 
 fn check_shell(shell: &str, history: &str) {
