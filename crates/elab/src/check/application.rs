@@ -243,6 +243,7 @@ impl<'q> Checker<'q> {
             if !matches!(self.head(ty), ValueKind::Error) {
                 self.no_such_parameter(*name, function_type);
             }
+            call.skipped.clear();
             ty = self.broken().1;
         }
         ty = call.skipped.iter().rev().fold(ty, |ty, &(binder, domain)| self.arrow(binder, domain, ty));

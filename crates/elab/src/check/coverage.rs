@@ -65,6 +65,17 @@ fn same_place(one: Term, other: Term) -> bool {
     }
 }
 
+/// The part of a pattern that a variable is a name for.
+fn named<'a, 'q>(pattern: &'a Pattern<'q>, subject: Term<'q>) -> Option<&'a Pattern<'q>> {
+    match pattern {
+        Pattern::Bind(variable, inner) if same_place(subject, Term::Variable(*variable)) => Some(inner),
+        Pattern::Bind(_, inner) => named(inner, subject),
+        Pattern::Tag(_, _, parts) => parts.iter().find_map(|part| named(part, subject)),
+        Pattern::Record(_, fields) => fields.iter().find_map(|field| named(&field.1, subject)),
+        _ => None,
+    }
+}
+
 fn unbound(pattern: Resolved) -> Resolved {
     if let Resolved::Bind(_, inner) = pattern { unbound(*inner) } else { pattern }
 }
@@ -209,13 +220,16 @@ impl<'q> Checker<'q> {
         let (mut excluded, mut within) = (vec![], Resolved::Any);
         let &[subject] = pending.subjects else { return Some((excluded, within)) };
         for outer in pending.outer.iter().take(64) {
-            let Some(column) = outer.subjects.iter().position(|&other| same_place(subject, other)) else { continue };
             let (taken, earlier) = outer.rows.split_last()?;
-            if matches!(unbound(within), Resolved::Any) {
-                within = Some(self.resolve(&taken.patterns[column])?)
-                    .filter(|pattern| !matches!(pattern, Resolved::View(..)))
-                    .unwrap_or(within);
+            let column = outer.subjects.iter().position(|&other| same_place(subject, other));
+            let matched = column.map_or_else(
+                || taken.patterns.iter().find_map(|pattern| named(pattern, subject)),
+                |column| Some(&taken.patterns[column]),
+            );
+            if let (Some(matched), Resolved::Any | Resolved::View(..)) = (matched, unbound(within)) {
+                within = self.resolve(matched)?;
             }
+            let Some(column) = column else { continue };
             for row in earlier.iter().filter(|row| !row.guarded) {
                 let is_free = |(other, pattern): (usize, &Pattern)| {
                     other == column || matches!(pattern, Pattern::Any | Pattern::Bind(_, Pattern::Any))
@@ -225,7 +239,7 @@ impl<'q> Checker<'q> {
                 }
             }
         }
-        Some((excluded, within))
+        Some((excluded, if let Resolved::View(..) = unbound(within) { Resolved::Any } else { within }))
     }
 
     /// Does nothing if a pattern has an error.

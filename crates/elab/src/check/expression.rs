@@ -7,6 +7,7 @@ use heff_syntax::ast::{Argument, Binding, Condition, Expr, ExprKind, Literal, Op
 use smallvec::SmallVec;
 
 use super::agenda::Required;
+use super::function::Naming;
 use super::name::Wanted;
 use super::scope::Scope;
 use super::{Checker, MetaKind};
@@ -26,7 +27,7 @@ impl<'q> Checker<'q> {
                 let expanded = self.expand(expr);
                 return self.check(scope, expanded, expected);
             }
-            ExprKind::Lambda(parameters, body) => return self.check_lambda(scope, span, parameters, body, expected),
+            ExprKind::Lambda(..) => return self.check_named(scope, expr, expected, Naming::Unnamed),
             ExprKind::Error => {
                 self.give_up_on(expected);
                 return self.broken().0;

@@ -40,18 +40,24 @@ fn passing(pattern: &Pattern) -> Passing {
     if let PatternKind::Hidden(passing, ..) = pattern.kind { *passing } else { Passing::Explicit }
 }
 
+/// Whether it is a lambda that binds a hidden argument by hand.
+fn starts_with_hidden(expr: Expr) -> bool {
+    matches!(expr.kind, ExprKind::Lambda([first, ..], _) if passing(first) != Passing::Explicit)
+}
+
 fn explicit_count(patterns: &[Pattern]) -> usize {
     patterns.iter().filter(|pattern| passing(pattern) == Passing::Explicit).count()
 }
 
 impl<'q> Checker<'q> {
-    /// Goes under a binder for each pattern, and under the hidden binders before and after each.
+    /// Goes under a binder for each pattern and the hidden binders before it, and with `trailing` those after the last.
     fn parameters(
         &mut self,
         mut scope: Scope<'q>,
         patterns: &[Pattern<'q>],
         mut ty: Value<'q>,
         mut naming: Naming,
+        trailing: bool,
     ) -> Parameters<'q> {
         let mut binders = SmallVec::new();
         let (mut taken, mut names_taken) = (0, 0);
@@ -62,7 +68,9 @@ impl<'q> Checker<'q> {
             if !std::ptr::eq(head, self.force(ty)) {
                 naming = Naming::Unnamed;
             }
-            if arrow.binder.passing == Passing::Explicit && wanted != Some(Passing::Explicit) {
+            if (arrow.binder.passing == Passing::Explicit && wanted != Some(Passing::Explicit))
+                || (wanted.is_none() && !trailing)
+            {
                 break;
             }
             if wanted == Some(arrow.binder.passing) {
@@ -160,18 +168,6 @@ impl<'q> Checker<'q> {
         parameters.binders.iter().rev().fold(term, |body, &(binder, _)| self.lambda_term(&[binder], body))
     }
 
-    pub(super) fn check_lambda(
-        &mut self,
-        scope: Scope<'q>,
-        span: Span,
-        patterns: &'q [Pattern<'q>],
-        body: Expr<'q>,
-        expected: Value<'q>,
-    ) -> Term<'q> {
-        let build = self.alloc(move |this: &mut Self, scope, ty| this.check(scope, body, ty));
-        self.lambda(scope, span, patterns, build, expected, Naming::Unnamed)
-    }
-
     /// Checks an expression against a type that starts with hidden binders, or that unfolds to one.
     pub(super) fn under_hidden(&mut self, scope: Scope<'q>, expected: Value<'q>, expr: Expr<'q>) -> Term<'q> {
         self.check_named(scope, expr, self.normal(expected), Naming::Unnamed)
@@ -184,9 +180,15 @@ impl<'q> Checker<'q> {
         expected: Value<'q>,
         naming: Naming,
     ) -> Term<'q> {
-        let (patterns, body) =
-            if let ExprKind::Lambda(patterns, body) = *expr.kind { (patterns, body) } else { (&[][..], expr) };
-        if patterns.is_empty() && !matches!(self.head(expected), ValueKind::Arrow(..)) {
+        let (mut patterns, mut body) = (&[][..], expr);
+        while let ExprKind::Lambda(more, inner) = *body.kind
+            && (patterns.is_empty() || starts_with_hidden(body))
+        {
+            (patterns, body) = (if patterns.is_empty() { more } else { self.slice(&[patterns, more].concat()) }, inner);
+        }
+        let has_hidden =
+            matches!(self.head(expected), ValueKind::Arrow(arrow, ..) if arrow.binder.passing != Passing::Explicit);
+        if std::ptr::eq(body.kind, expr.kind) && !has_hidden {
             return self.check(scope, expr, expected);
         }
         let build = self.alloc(move |this: &mut Self, scope, ty| this.check(scope, body, ty));
@@ -202,7 +204,7 @@ impl<'q> Checker<'q> {
         expected: Value<'q>,
         naming: Naming,
     ) -> Term<'q> {
-        let parameters = self.parameters(scope, patterns, expected, naming);
+        let parameters = self.parameters(scope, patterns, expected, naming, true);
         let (now, later) = patterns.split_at(parameters.taken);
         let result = parameters.result;
         let mut clause = [Clause { span, scope: parameters.scope, patterns: now, guarded: false }];
@@ -294,7 +296,8 @@ impl<'q> Checker<'q> {
     pub(super) fn equations(&mut self, scope: Scope<'q>, definition: &Clauses<'q>, ty: Value<'q>) -> Term<'q> {
         let Some(first) = definition.equations.first() else { return self.broken().0 };
         let naming = definition.signature.map_or(Naming::Unnamed, |signature| Naming::Signature(signature.ty.span));
-        let parameters = self.parameters(scope, first.parameters, ty, naming);
+        let trailing = !first.bodies.iter().any(|guarded| starts_with_hidden(guarded.body));
+        let parameters = self.parameters(scope, first.parameters, ty, naming, trailing);
         let (arity, result) = (explicit_count(first.parameters), parameters.result);
         let mut complete = !definition.incomplete;
         let mut equations: SmallVec<[_; 4]> = SmallVec::new();

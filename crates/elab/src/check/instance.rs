@@ -197,7 +197,13 @@ impl<'q> Checker<'q> {
             let outermost = goal.chain().last().map_or(goal, |link| link.1);
             let message =
                 format!("the search for `{}` goes more than {DEEPEST_SEARCH} instances deep", self.show(outermost.ty));
-            return self.close_goal(goal, Some(Diagnostic::new("E0349", goal.span, message)));
+            return self.close_goal(
+                goal,
+                Some(
+                    Diagnostic::new("E0349", goal.span, message)
+                        .note(format!("`{}` keeps asking for another instance", self.instance_name(instance.term))),
+                ),
+            );
         }
         self.trace(goal.span, "instance", |this| {
             format!("{} by {}", this.show(goal.ty), this.instance_name(instance.term))
@@ -224,7 +230,7 @@ impl<'q> Checker<'q> {
     pub(super) fn close_goal(&mut self, goal: &'q Goal<'q>, diagnostic: Option<Diagnostic>) {
         self.tainted = true;
         if let Some(mut diagnostic) = diagnostic {
-            for (instance, outer) in goal.chain().take(4) {
+            for (instance, outer) in goal.chain().take(if diagnostic.code == "E0349" { 0 } else { 4 }) {
                 let note = format!("`{}` needs it, to give `{}`", self.instance_name(instance), self.show(outer.ty));
                 diagnostic = diagnostic.note(note);
             }

@@ -5,7 +5,7 @@ use heff_syntax::ast::{self, Block, Condition, Expr, Passing, Statement, Stateme
 use super::Checker;
 use super::perform::Changes;
 use super::scope::Scope;
-use super::statement::{Flow, Jump, Next};
+use super::statement::{Flow, Jump, Monad, Next};
 use crate::term::{Binder, Dynamic, Let, Match, Pattern, Row, Sort, Term, Variable};
 use crate::value::Value;
 
@@ -25,6 +25,17 @@ impl<'q> Checker<'q> {
 
     fn recursive(&self, variable: Variable, function: Term<'q>, body: Term<'q>) -> Term<'q> {
         Term::Let(self.alloc(Let { variable, value: (Sort::Small, function), recursive: true, body }))
+    }
+
+    /// A loop's first turn is taken when its computation is run, as the others are, and not when it is made.
+    fn when_run(&mut self, flow: Flow<'q>, span: heff_base::Span, start: Term<'q>) -> Term<'q> {
+        if !matches!(flow.monad, Monad::Computation(_)) {
+            return start;
+        }
+        let binders = ["", "handler", "next"].map(|name| self.small_binder(name));
+        let run = self.call(start, &[binders[1], binders[2]].map(|binder| Term::Variable(binder.variable)), None, span);
+        let result = self.result_type(flow.answer);
+        self.call(self.lambda_term(&binders, run), &[Term::Dynamic(&Dynamic::Nothing)], result, span)
     }
 
     pub(super) fn while_loop(
@@ -48,6 +59,7 @@ impl<'q> Checker<'q> {
             self.label(scope, &[], slots, &mut |this, scope| this.statements(scope, inside, turn, targets.1));
         let after = self.label(scope, &[], slots, &mut |this, scope| this.leave(scope, flow, span, next, None));
         let start = self.leave(scope, flow, span, targets.1, None);
+        let start = self.when_run(flow, span, start);
         self.let_term(done, (Sort::Small, after), self.recursive(again, function, start))
     }
 
@@ -127,6 +139,7 @@ impl<'q> Checker<'q> {
         ]
         .concat();
         let start = self.leave(scope, flow, span, self.target(flow, again, &first, slots), None);
+        let start = self.when_run(flow, span, start);
         let looped = self.let_term(done, (Sort::Small, after), self.recursive(again, function, start));
         self.let_term(instance, (Sort::Theory, Term::Meta(goal.hole)), looped)
     }

@@ -148,6 +148,11 @@ impl<'a, 'q> Eraser<'a, 'q> {
         match function {
             ir::Term::Literal(Literal::Erased) => ERASED,
             _ if arguments.is_empty() => function,
+            ir::Term::Apply(mut inner) if inner.result == Outcome::Computation => {
+                inner.arguments.extend(arguments);
+                inner.result = result;
+                ir::Term::Apply(inner)
+            }
             _ => ir::Term::Apply(Box::new(ir::Apply { function, arguments, result, place: self.place(offset) })),
         }
     }

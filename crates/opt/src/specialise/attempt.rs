@@ -7,6 +7,7 @@ use heff_ir::Place;
 use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Step, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::defer::Origin;
 use super::join::{Arrival, Meeting};
 use super::machine::{Control, Path};
 use super::shape::{Purpose, Shape, Token};
@@ -45,13 +46,6 @@ pub struct Attempt<'s, 'a> {
     /// The oldest running copy that it relies on.
     pub oldest: u32,
     pub inlinings: u32,
-}
-
-#[derive(Clone, Copy)]
-pub enum Origin {
-    Site(u64),
-    /// A node of the key.
-    Argument(usize),
 }
 
 /// The values among a call's arguments that an exit can give back by their position.
@@ -203,20 +197,12 @@ impl<'s, 'a> Attempt<'s, 'a> {
         erased()
     }
 
-    /// Notes that a computation should not have been deferred.
-    pub fn regret(&mut self, deferred: &Static<'a>) {
-        let origin = self.origins[&deferred.serial];
-        let instance = self.instance();
-        instance.failed = true;
-        match origin {
-            Origin::Site(site) => instance.eager.insert(site),
-            Origin::Argument(position) => instance.refused.insert(position),
-        };
-    }
-
     /// Returns to a continuation, or else to the caller.
     pub fn leave(&mut self, continuation: Option<u32>, values: &[Value<'a>]) {
         let Instance { style, key: (purpose, _), .. } = *self.instance();
+        if purpose == Use::Probe {
+            return self.end_probe(values);
+        }
         let is_initialiser = purpose == Use::Initialiser;
         let mut shape = Shape::new(Purpose::Exit {
             with_data: style == Style::Shaped,

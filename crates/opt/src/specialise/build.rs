@@ -8,6 +8,7 @@ use heff_ir::term::{Global, Outcome};
 use heff_ir::{Family, FamilyKind, Literal, Tag, Variant};
 
 use super::attempt::Attempt;
+use super::defer::Remedy;
 use super::shape::{Purpose, Shape, Token};
 use super::value::{History, Kind, Static, Value, Values};
 use super::{Progress, Use, holes};
@@ -41,8 +42,9 @@ impl<'a> Attempt<'_, 'a> {
                 self.cell(tag, fields)
             }
             Kind::Closure(_) | Kind::Partial => self.closure(known),
+            Kind::Repeatable => self.made(known),
             Kind::Deferred => {
-                self.regret(known);
+                self.regret(known, Remedy::Eager);
                 return Atom::Literal(Literal::Erased);
             }
         };
@@ -85,6 +87,21 @@ impl<'a> Attempt<'_, 'a> {
             self.add_function_within(&mut shape, known, &bound);
         }
         let entry = self.whole.instance(key(&shape), code, Some(self.id));
+        self.close(entry, &shape)
+    }
+
+    /// Makes a computation that is needed as a value, by calling a closure that does so.
+    fn made(&mut self, repeatable: &Rc<Static<'a>>) -> Atom {
+        let mut shape = Shape::new(Purpose::Closure);
+        shape.add(&mut self.whole.heap, &Value::Static(repeatable.clone()));
+        let code = self.instance().code;
+        let maker =
+            self.whole.instance((Use::Maker, [&shape.tokens[..], &[Token::Hole]].concat().into()), code, Some(self.id));
+        let closure = self.close(maker, &shape);
+        self.emit(Operation::Apply, vec![closure, Atom::Literal(Literal::Erased)], "")
+    }
+
+    fn close(&mut self, entry: FunctionId, shape: &Shape<'a>) -> Atom {
         let captures = self.build_all(&shape.holes);
         if captures.is_empty() {
             self.whole.constant(Constant::Closure(entry))

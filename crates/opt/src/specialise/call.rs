@@ -33,6 +33,14 @@ impl<'a> Attempt<'_, 'a> {
                 let closure = self.global_closure(global);
                 self.enter(closure, arguments, History::default(), None)
             }
+            (Use::Call, Value::Global(global)) if self.whole.run_once.contains(&global) => {
+                let closure = self.global_closure(global);
+                self.enter(closure, arguments, History::default(), None)
+            }
+            (Use::Probe, Value::Static(closure)) if matches!(closure.kind, Kind::Closure(code) if code.parameters.len() <= arguments.len()) => {
+                self.enter(closure, arguments, History::default(), None)
+            }
+            (Use::Maker, callee) => Control::Apply(callee, Values::new(), History::default()),
             (Use::Call, Value::Static(closure)) => self.enter(closure, arguments, History::default(), None),
             (_, Value::Global(global)) => Control::Apply(self.fetch(global), arguments, History::default()),
             (_, callee) => Control::Apply(callee, arguments, History::default()),
@@ -57,7 +65,7 @@ impl<'a> Attempt<'_, 'a> {
                 Value::Global(global) => {
                     let prepared = self.whole.preparer.get(global);
                     let code = prepared.code;
-                    if prepared.recursive || code.weight > LIGHT {
+                    if prepared.recursive || code.weight > LIGHT || self.whole.run_once.contains(&global) {
                         return self.call(path, function, code, arguments);
                     }
                     self.fetch(global)
@@ -65,8 +73,8 @@ impl<'a> Attempt<'_, 'a> {
                 Value::Static(known) => match known.kind {
                     Kind::Closure(_) => break known,
                     Kind::Data(_) => erased(),
-                    Kind::Partial | Kind::Deferred => {
-                        if known.kind == Kind::Deferred {
+                    Kind::Partial | Kind::Deferred | Kind::Repeatable => {
+                        if known.kind.is_postponed() {
                             self.consume(&known);
                             site.0 = known.history.clone();
                         }
@@ -156,6 +164,10 @@ impl<'a> Attempt<'_, 'a> {
     }
 
     fn unknown_call(&mut self, path: &Path<'a>, function: &Value<'a>, arguments: &[Value<'a>]) -> Control<'a> {
+        if self.instance().key.0 == Use::Probe {
+            self.instance().is_costly = true;
+            return Control::Stop;
+        }
         let operands: Vec<_> = std::iter::once(function).chain(arguments).map(|value| self.build(value)).collect();
         if path.stack.top().is_some() {
             return Control::Apply(
@@ -289,7 +301,11 @@ impl<'a> Attempt<'_, 'a> {
                 return Some((id, shape));
             }
             if !callee.refused.is_empty() {
-                callee.refused.clone().into_iter().for_each(|position| self.regret(&shape.nodes[position]));
+                callee
+                    .refused
+                    .clone()
+                    .into_iter()
+                    .for_each(|(position, remedy)| self.regret(&shape.nodes[position], remedy));
                 return None;
             }
             // The labels were this function's own continuations, so they are closures for it too.
@@ -310,6 +326,11 @@ impl<'a> Attempt<'_, 'a> {
         code: &'a Lambda<'a>,
         mut arguments: Values<'a>,
     ) -> Control<'a> {
+        if self.instance().key.0 == Use::Probe {
+            arguments.insert(0, function);
+            self.instance().is_costly |= path.stack.top().is_some() || !self.is_cheap(&arguments, false);
+            return Control::Stop;
+        }
         let Some((id, shape)) = self.callee(path, &function, code, &mut arguments) else { return Control::Stop };
         shape.nodes.iter().filter(|node| node.kind == Kind::Deferred).for_each(|deferred| self.consume(deferred));
         let callee = &self.whole.instances[id.index()];

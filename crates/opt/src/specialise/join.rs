@@ -220,7 +220,7 @@ impl<'a> Attempt<'_, 'a> {
             Kind::Data(tag) if !in_parts && !all[0].holds_code => {
                 count == 0 || !(is_built || tag.family.recursive || depth >= DEEPEST_DATA)
             }
-            kind => kind != Kind::Deferred,
+            kind => !kind.is_postponed(),
         };
         let merged = if is_worth_parts && all.iter().all(|known| known.kind == kind && known.parts.len() == count) {
             let part = |index| {

@@ -10,14 +10,12 @@ use heff_ir::flat::{Atom, End, Operation};
 use heff_ir::term::Test;
 use heff_ir::{Literal, Primitive, Representation, Simple, Tag};
 
-use super::attempt::{Attempt, Origin};
+use super::attempt::Attempt;
 use super::code::{Apply, Case, Node, Operand, Slot};
 use super::value::{Environment, History, Kind, Stack, Static, Value, Values, erased};
 
 /// A longer list is not worth knowing.
 const LONGEST_KNOWN_LIST: usize = 8;
-/// After this many failed attempts at one copy, nothing in it is deferred.
-const MOST_HOPEFUL_ATTEMPTS: u32 = 24;
 
 static BOOLEANS: LazyLock<[Tag; 2]> = LazyLock::new(|| [false, true].map(Tag::bool));
 
@@ -96,7 +94,7 @@ impl<'a> Attempt<'_, 'a> {
     ) -> Control<'a> {
         while let Node::Let(name, parts) = node {
             let value = match &parts.0 {
-                Node::Apply(apply) if apply.deferrable => match self.defer(apply, &environment) {
+                Node::Apply(apply) if apply.deferrable => match self.try_defer(apply, &environment) {
                     Ok(deferred) => deferred,
                     Err((function, own)) => {
                         let history = environment.history.clone();
@@ -117,6 +115,17 @@ impl<'a> Attempt<'_, 'a> {
             (node, environment) = (&parts.1, environment.with(value));
         }
         match node {
+            Node::Apply(apply)
+                if apply.deferrable
+                    && arguments.is_empty()
+                    && path.stack.top().is_none()
+                    && self.makes_computation() =>
+            {
+                match self.try_defer(apply, &environment) {
+                    Ok(deferred) => Control::Apply(deferred, arguments, environment.history),
+                    Err((function, own)) => self.apply(path, function, own, (environment.history, apply.site)),
+                }
+            }
             Node::Apply(apply) => {
                 let (function, mut all) = self.operands_of(apply, &environment);
                 all.extend(arguments);
@@ -140,44 +149,13 @@ impl<'a> Attempt<'_, 'a> {
         (self.operand(&apply.function, environment), self.operands(&apply.arguments, environment))
     }
 
-    /// Puts off making a computation. Otherwise gives the call back, to be made now.
-    fn defer(
+    fn try_defer(
         &mut self,
         apply: &'a Apply<'a>,
         environment: &Environment<'a>,
     ) -> Result<Value<'a>, (Value<'a>, Values<'a>)> {
         let (function, arguments) = self.operands_of(apply, environment);
-        let (mut head, mut count) = (&function, arguments.len());
-        while let Some(partial) = head.as_static().filter(|known| known.kind == Kind::Partial) {
-            (head, count) = (&partial.parts[0], count + partial.parts.len() - 1);
-        }
-        let site = site_hash(&environment.history, apply.site);
-        let instance = self.instance();
-        let kind = match head.as_static().map(|known| known.kind) {
-            Some(Kind::Closure(code)) if count < code.parameters.len() => Kind::Partial,
-            Some(Kind::Closure(code)) if code.gives_data => return Err((function, arguments)),
-            _ if matches!(head, Value::Atom(_))
-                || instance.eager.contains(&site)
-                || instance.attempts > MOST_HOPEFUL_ATTEMPTS =>
-            {
-                return Err((function, arguments));
-            }
-            _ => Kind::Deferred,
-        };
-        let made =
-            self.whole.heap.make(kind, std::iter::once(function).chain(arguments).collect(), &environment.history);
-        if kind == Kind::Deferred {
-            self.origins.insert(made.serial, Origin::Site(site));
-        }
-        Ok(Value::Static(made))
-    }
-
-    /// Marks a deferred computation as run on this path.
-    pub fn consume(&mut self, deferred: &Static<'a>) {
-        if self.may_follow(&deferred.uses.borrow()) {
-            self.regret(deferred);
-        }
-        deferred.uses.borrow_mut().push((self.block, Atom::Literal(Literal::Erased)));
+        self.defer(function, arguments, &environment.history, apply.site)
     }
 
     /// Evaluates a node that neither calls nor branches. Gives nothing if it fails.
@@ -308,10 +286,9 @@ impl<'a> Attempt<'_, 'a> {
                 let subject = self.fetch(*global);
                 return self.case(path, case, subject, environment, arguments);
             }
-            Value::Static(deferred) if deferred.kind == Kind::Deferred => {
+            Value::Static(deferred) if deferred.kind.is_postponed() => {
                 self.push(path, Work::Case(case, environment), arguments);
-                self.consume(deferred);
-                return Control::Apply(deferred.parts[0].clone(), deferred.parts[1..].into(), deferred.history.clone());
+                return self.undefer(deferred);
             }
             _ => {}
         }
@@ -386,9 +363,11 @@ impl<'a> Attempt<'_, 'a> {
     /// Gives a value to the frame that waits for it, or returns it.
     fn give(&mut self, path: &mut Path<'a>, value: Value<'a>) -> Control<'a> {
         match (path.stack.top(), value) {
-            (None, Value::Static(deferred)) if deferred.kind == Kind::Deferred => {
-                self.consume(&deferred);
-                Control::Apply(deferred.parts[0].clone(), deferred.parts[1..].into(), deferred.history.clone())
+            (None, Value::Static(deferred))
+                if deferred.kind == Kind::Deferred
+                    || (deferred.kind == Kind::Repeatable && !self.makes_computation()) =>
+            {
+                self.undefer(&deferred)
             }
             (None, value) => {
                 self.leave(None, &[value]);

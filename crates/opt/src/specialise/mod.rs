@@ -14,13 +14,14 @@ mod attempt;
 mod build;
 mod call;
 mod code;
+mod defer;
 mod join;
 mod machine;
 mod prepare;
 mod shape;
 mod value;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use heff_ir::flat::{Atom, Constant, ConstantId, Function, FunctionId, GlobalId, Operation, Program};
@@ -29,6 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::attempt::Attempt;
 use self::code::Lambda;
+use self::defer::Remedy;
 use self::prepare::Preparer;
 use self::shape::{Heap, Measure, Token};
 use self::value::Static;
@@ -42,6 +44,10 @@ enum Use {
     Entry,
     /// Computes a top-level value.
     Initialiser,
+    /// The code of a closure that ignores its argument, and makes a computation.
+    Maker,
+    /// Is never called. It shows whether making a computation is cheap.
+    Probe,
 }
 
 /// What a copy is made for: the function and then its arguments.
@@ -92,9 +98,11 @@ struct Instance<'a> {
     /// The positions of the continuations that must be closures.
     captured: BTreeSet<usize>,
     /// The sites at which making a computation cannot be deferred.
-    eager: FxHashSet<u64>,
+    remedies: FxHashMap<u64, Remedy>,
     /// The nodes of its key that are deferred and cannot be.
-    refused: BTreeSet<usize>,
+    refused: BTreeMap<usize, Remedy>,
+    /// What a probe has found.
+    is_costly: bool,
     attempts: u32,
     /// Sorted, so that copies that can return in the same ways number them alike.
     exits: BTreeSet<u32>,
@@ -111,6 +119,8 @@ struct Specialiser<'a> {
     preparer: Preparer<'a>,
     heap: Heap<'a>,
     functions: FxHashMap<Global, Rc<Static<'a>>>,
+    /// The top-level computations that only a root mentions, once. No run shares their work.
+    run_once: FxHashSet<Global>,
     instances: Vec<Instance<'a>>,
     by_key: FxHashMap<Key<'a>, FunctionId>,
     /// How many copies each lambda has.
@@ -135,6 +145,7 @@ pub fn specialise(definitions: &dyn Definitions, roots: &[Root]) -> (Program, Ve
         preparer: Preparer::new(definitions, &arena),
         heap: Heap::default(),
         functions: FxHashMap::default(),
+        run_once: FxHashSet::default(),
         instances: vec![],
         by_key: FxHashMap::default(),
         copies: FxHashMap::default(),
@@ -149,7 +160,10 @@ pub fn specialise(definitions: &dyn Definitions, roots: &[Root]) -> (Program, Ve
         stale: false,
     };
     this.exit_number((None, [Token::Hole].into()));
+    let runners: Vec<_> =
+        roots.iter().filter_map(|root| if let Root::Run(global) = root { Some(*global) } else { None }).collect();
     let roots: Vec<_> = roots.iter().map(|root| this.root(root)).collect();
+    this.run_once = this.preparer.only_run_by(&runners);
     this.complete(&roots);
     let loops = this.instances.iter().map(|instance| instance.labels > 0).collect();
     let functions = this.instances.into_iter().map(|instance| instance.function.unwrap_or_default()).collect();
@@ -210,19 +224,20 @@ impl<'a> Specialiser<'a> {
             return id;
         }
         let id = FunctionId(self.instances.len() as u32);
-        *self.copies.entry(code.id).or_default() += 1;
+        *self.copies.entry(code.id).or_default() += u32::from(matches!(key.0, Use::Call | Use::Entry));
         self.by_key.insert(key.clone(), id);
         self.instances.push(Instance {
             measure: self.heap.measure(&key.1),
-            style: if key.0 == Use::Entry { Style::Open } else { Style::Shaped },
+            style: if matches!(key.0, Use::Entry | Use::Maker) { Style::Open } else { Style::Shaped },
             key,
             code,
             parent,
             progress: Progress::Fresh,
             labels: 0,
             captured: BTreeSet::new(),
-            eager: FxHashSet::default(),
-            refused: BTreeSet::new(),
+            remedies: FxHashMap::default(),
+            refused: BTreeMap::new(),
+            is_costly: false,
             attempts: 0,
             exits: BTreeSet::new(),
             exits_seen: usize::MAX,

@@ -15,6 +15,8 @@ pub struct Preparer<'a> {
     /// Empty while the definition is being converted.
     prepared: FxHashMap<Global, Option<Prepared<'a>>>,
     reentered: FxHashSet<Global>,
+    /// For each definition that is mentioned: if that is just once, and as the function of a call, in which definition.
+    only_caller: FxHashMap<Global, Option<Global>>,
     count: u32,
 }
 
@@ -28,6 +30,7 @@ struct Frame {
 
 struct Converter<'p, 'a> {
     preparer: &'p mut Preparer<'a>,
+    global: Global,
     definition: &'a Definition,
     frames: Vec<Frame>,
     /// The frame that binds each variable, and its slot there.
@@ -41,7 +44,14 @@ type Lets<'a> = Vec<(&'a str, Node<'a>)>;
 
 impl<'a> Preparer<'a> {
     pub fn new(definitions: &'a dyn Definitions, arena: &'a Arena<Lambda<'a>>) -> Self {
-        Preparer { definitions, arena, prepared: FxHashMap::default(), reentered: FxHashSet::default(), count: 0 }
+        Preparer {
+            definitions,
+            arena,
+            prepared: FxHashMap::default(),
+            reentered: FxHashSet::default(),
+            only_caller: FxHashMap::default(),
+            count: 0,
+        }
     }
 
     pub fn get(&mut self, global: Global) -> &Prepared<'a> {
@@ -58,6 +68,7 @@ impl<'a> Preparer<'a> {
                 let definition = self.definitions.definition(global);
                 let mut converter = Converter {
                     preparer: self,
+                    global,
                     definition,
                     frames: vec![],
                     bound: FxHashMap::default(),
@@ -74,6 +85,15 @@ impl<'a> Preparer<'a> {
             }
         }
         self.prepared[&global].as_ref()
+    }
+
+    /// The definitions whose only mention is a call in one of these.
+    pub fn only_run_by(&self, callers: &[Global]) -> FxHashSet<Global> {
+        self.only_caller
+            .iter()
+            .filter(|(_, caller)| caller.is_some_and(|caller| callers.contains(&caller)))
+            .map(|(&callee, _)| callee)
+            .collect()
     }
 
     fn number(&mut self) -> u32 {
@@ -296,6 +316,7 @@ impl<'a> Converter<'_, 'a> {
             Term::Apply(apply) => {
                 let function = match apply.function {
                     Term::Local(local) if is_last => Operand::Slot(self.slot(local)),
+                    Term::Global(global) => self.mention(global, true),
                     ref function => self.operand(function, lets),
                 };
                 let (arguments, deferrable) =
@@ -320,6 +341,16 @@ impl<'a> Converter<'_, 'a> {
             }
             _ => Node::Operand(self.operand(term, lets)),
         }
+    }
+
+    fn mention(&mut self, global: Global, is_call: bool) -> Operand<'a> {
+        self.preparer
+            .only_caller
+            .entry(global)
+            .and_modify(|caller| *caller = None)
+            .or_insert(is_call.then_some(self.global));
+        self.preparer.reach(global);
+        Operand::Global(global)
     }
 
     fn arm(&mut self, arm: &'a term::Arm, is_last: bool) -> Arm<'a> {
@@ -347,8 +378,7 @@ impl<'a> Converter<'_, 'a> {
                 return Operand::Slot(self.slot(*local));
             }
             Term::Global(global) => {
-                self.preparer.reach(*global);
-                return Operand::Global(*global);
+                return self.mention(*global, false);
             }
             Term::Literal(literal) => return Operand::Literal(literal),
             Term::Lambda(function) => {

@@ -240,7 +240,7 @@ impl<'a> Shape<'a> {
             }
             Kind::Data(tag) => tag,
             Kind::Deferred => return matches!(self.purpose, Purpose::Call { .. }),
-            Kind::Closure(_) | Kind::Partial => return keeps_code,
+            Kind::Closure(_) | Kind::Partial | Kind::Repeatable => return keeps_code,
         };
         let (family, variants) = (&tag.family, &tag.family.variants);
         if family.recursive || family.kind == FamilyKind::Bool {

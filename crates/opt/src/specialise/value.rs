@@ -54,6 +54,8 @@ pub enum Kind<'a> {
     Partial,
     /// The first part applied to the rest. That may be work, so it can be run at most once.
     Deferred,
+    /// As `Deferred`, but so little work that it can be done at each run.
+    Repeatable,
 }
 
 impl Kind<'_> {
@@ -63,7 +65,12 @@ impl Kind<'_> {
             Kind::Closure(lambda) => (0, lambda.id),
             Kind::Partial => (1, 0),
             Kind::Deferred => (1, 1),
+            Kind::Repeatable => (1, 2),
         }
+    }
+
+    pub fn is_postponed(self) -> bool {
+        matches!(self, Kind::Deferred | Kind::Repeatable)
     }
 
     /// Whether it is a theory value or an operation, which specialisation exists to remove.

@@ -30,7 +30,9 @@ impl<'a> Parser<'a> {
 
     /// Whether `below` starts on the line after the one where `above` ends.
     fn are_adjacent(&self, above: Span, below: Span) -> bool {
-        self.text[above.end as usize..below.start as usize].bytes().filter(|&byte| byte == b'\n').count() <= 1
+        self.text
+            .get(above.end as usize..below.start as usize)
+            .is_some_and(|between| between.matches('\n').count() <= 1)
     }
 
     /// The comments between the token at an index and the line of the one before.

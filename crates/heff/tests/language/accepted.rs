@@ -1,0 +1,64 @@
+//! Files whose watches hold in the interpreter, and in compiled code too.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use libtest_mimic::Trial;
+use tempfile::TempDir;
+
+use crate::engine::{Native, heff, text};
+use crate::{Outcome, files, same};
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = vec![];
+    for (name, path) in files("tests/accepted", "hf") {
+        for engine in Native::ALL {
+            let path = path.clone();
+            trials.push(Trial::test(format!("accepted::{name}::{}", engine.name()), move || compiled(&path, engine)));
+        }
+        trials.push(Trial::test(format!("accepted::{name}::interpreter"), move || interpreted(&path)));
+    }
+    trials
+}
+
+/// The file has no diagnostic, and its watches and doc tests hold.
+pub fn interpreted(path: &Path) -> Outcome {
+    let output = heff(path.parent().unwrap()).arg("test").arg(path.file_name().unwrap()).output()?;
+    if output.status.success() && output.stderr.is_empty() {
+        Ok(())
+    } else {
+        Err((text(&output.stderr) + &text(&output.stdout)).into())
+    }
+}
+
+/// A directory with the file's neighbours, and a copy of it whose `broken` lists the lines of the watches that fail.
+fn with_comparisons(path: &Path) -> Result<TempDir, libtest_mimic::Failed> {
+    let (directory, home) = (TempDir::new()?, path.parent().unwrap());
+    for neighbour in heff_workspace::source_files(home)? {
+        let copy = directory.path().join(neighbour.strip_prefix(home)?);
+        std::fs::create_dir_all(copy.parent().unwrap())?;
+        std::fs::copy(neighbour, copy)?;
+    }
+    let parsed = heff_syntax::Parsed::new(std::fs::read_to_string(path)?);
+    let (source, lines) = (parsed.text(), heff_base::Lines::new(parsed.text()));
+    let compare = |example: &heff_syntax::ast::Example| {
+        let (expression, expected) = (&source[example.expression.span.range()], example.expectation?.text);
+        Some(format!("if ({expression}) == ({expected}) then \"\" else \"{} \"", lines.position(example.span.start).0))
+    };
+    let comparisons: Vec<_> = parsed.file().examples.iter().filter_map(compare).collect();
+    same("has watches", !comparisons.is_empty(), true)?;
+    let copy = format!("{source}\nbroken : String\nbroken = joinWith \"\"\n  [ {}\n  ]\n", comparisons.join("\n  , "));
+    std::fs::write(directory.path().join(path.file_name().unwrap()), copy)?;
+    Ok(directory)
+}
+
+fn compiled(path: &Path, engine: Native) -> Outcome {
+    let (directory, name) = (with_comparisons(path)?, path.file_stem().unwrap().to_str().unwrap());
+    let entry = directory.path().join("entry.hf");
+    let imports = format!("import co\nimport std.io\nimport {name} as Case");
+    std::fs::write(&entry, format!("module entry\n\n{imports}\n\nmain : Co stdio Unit\nmain = print Case.broken\n"))?;
+    let ran = engine.run(&entry, Stdio::null(), "");
+    same("errors", ran.err.as_str(), "")?;
+    same("the lines of the watches that fail", ran.out.as_str(), "\n")?;
+    same("objects left", ran.counts.map(|(_, left)| left), (engine == Native::Sanitised).then_some(0))
+}
