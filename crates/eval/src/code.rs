@@ -38,6 +38,11 @@ pub enum Instruction {
         to: Register,
         from: Operand,
     },
+    /// Several `Set`s, which are those in this range of the table, last first.
+    Sets {
+        start: u32,
+        end: u32,
+    },
     Drop(Register),
     /// Reads a top-level value, first calling its function if that has not finished before.
     Global {
@@ -68,7 +73,7 @@ pub enum Instruction {
     },
     Make {
         to: Register,
-        index: u16,
+        index: u32,
         family: u32,
         fields: Window,
     },
@@ -94,6 +99,13 @@ pub enum Instruction {
     Unless {
         subject: Register,
         key: i32,
+        skip: u32,
+    },
+    /// Skips unless a comparison of two `Int`s gives this answer.
+    Compare {
+        operation: Simple,
+        arguments: [Operand; 2],
+        answer: bool,
         skip: u32,
     },
     /// Skips by the table of `(key, skip)` with this number, which is sorted, or else goes on.
@@ -129,9 +141,11 @@ pub enum Step {
         primitive: Primitive,
         arguments: [Operand; 3],
     },
-    /// Runs the arm with the subject's key, or else `otherwise`, then whatever follows.
+    /// Runs the arm with the subject's key, or else `otherwise`, then whatever follows. A subject that is
+    /// `plain` owns nothing, and so need not be dropped.
     Branch {
         subject: Register,
+        plain: bool,
         arms: Vec<(i32, Block)>,
         otherwise: Block,
     },
@@ -142,6 +156,7 @@ pub enum Step {
 pub struct Code {
     pub instructions: Vec<Instruction>,
     pub arguments: Vec<[Operand; 3]>,
+    pub sets: Vec<(Register, Operand)>,
     pub tables: Vec<Vec<(i32, u32)>>,
 }
 

@@ -1,6 +1,8 @@
 //! Primitives applied to literals at compile time.
 
-use heff_ir::{Literal, Primitive, Simple};
+use std::rc::Rc;
+
+use heff_ir::{Literal, Primitive, Representation, Simple};
 
 use crate::failure::Steps;
 use crate::value::Value;
@@ -21,7 +23,7 @@ pub fn fold(primitive: Primitive, arguments: &[Literal]) -> Option<Folded> {
     if let (Primitive::Simple(operation), [Literal::Int(a), Literal::Int(b)]) = (primitive, arguments)
         && let Some(value) = number::small(operation, *a, *b)
     {
-        return folded(&value);
+        return folded(value, Representation::Int);
     }
     let varies = matches!(
         primitive,
@@ -43,16 +45,23 @@ pub fn fold(primitive: Primitive, arguments: &[Literal]) -> Option<Folded> {
         return None;
     }
     let arguments = std::array::from_fn(|at| arguments.get(at).map_or(Value::Erased, Value::from));
-    folded(&primitive::apply(primitive, arguments, &mut Steps(LARGEST as u64)).ok()?)
+    folded(primitive::apply(primitive, arguments, &mut Steps(LARGEST as u64)).ok()?, primitive.result())
 }
 
-fn folded(value: &Value) -> Option<Folded> {
-    match value {
-        Value::Atom(index, _) => Some(Folded::Bool(*index == 1)),
-        Value::String(text) if text.len() > LARGEST => None,
-        Value::Big(value) if number::size(value) > LARGEST => None,
-        _ => value.literal().map(Folded::Literal),
-    }
+fn folded(value: Value, result: Representation) -> Option<Folded> {
+    Some(Folded::Literal(match (value, result) {
+        (Value::Atom(head), _) => return Some(Folded::Bool(head.index() == 1)),
+        (Value::Int(value), _) => Literal::Int(value),
+        (Value::Big(value), _) if number::size(&value) <= LARGEST => Literal::integer(Rc::unwrap_or_clone(value)),
+        (Value::Signed(value), Representation::Fixed(width)) => Literal::Fixed(width, value as u64),
+        (Value::Unsigned(value), Representation::Fixed(width)) => Literal::Fixed(width, value),
+        (Value::Double(bits) | Value::Single(bits), Representation::Float(precision)) => {
+            Literal::Float(precision, bits)
+        }
+        (Value::Rune(code), _) => Literal::Rune(code as i32),
+        (Value::String(text), _) if text.len() <= LARGEST => Literal::String(text[..].into()),
+        _ => return None,
+    }))
 }
 
 #[cfg(test)]

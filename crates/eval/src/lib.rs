@@ -21,4 +21,4 @@ pub use failure::{Failure, MAX_BYTES, MAX_CELLS, MAX_DEPTH};
 pub use fold::{Folded, fold};
 pub use free::mentions;
 pub use machine::Machine;
-pub use value::Value;
+pub use value::{Head, Value};

@@ -3,16 +3,20 @@
 
 use std::collections::BTreeMap;
 
+use heff_ir::Simple;
+
 use crate::code::{Access, Block, Code, Instruction, Operand, Register, Step, Window, add};
 
-/// For each register that is read later, a bit for each field that is. Fields past the 63rd share the last bit.
+/// For each register that is read later, a bit for each field that is. Those from the 63rd on share one.
 type Live = BTreeMap<Register, u64>;
 
 const WHOLE: u64 = u64::MAX;
+/// A test reads no field, but its subject must still be there.
+const TESTED: u64 = 1 << 63;
 
 /// Appends a function to the code, and gives where it starts.
 pub fn lay_out(body: Block, parameters: u32, code: &mut Code) -> u32 {
-    let mut layout = Layout { code, backwards: vec![], live: Live::new() };
+    let mut layout = Layout { code, backwards: vec![], live: Live::new(), last_test: None };
     layout.block(body);
     (0..parameters).for_each(|parameter| layout.define(parameter));
     let backwards = layout.backwards;
@@ -25,6 +29,8 @@ struct Layout<'a> {
     code: &'a mut Code,
     backwards: Vec<Instruction>,
     live: Live,
+    /// The subject of the branch that was laid out last, if nothing reads it after that.
+    last_test: Option<Register>,
 }
 
 impl Layout<'_> {
@@ -38,7 +44,7 @@ impl Layout<'_> {
                     let arguments = add(&mut self.code.arguments, arguments);
                     self.backwards.push(Instruction::Primitive { to, primitive, arguments });
                 }
-                Step::Branch { subject, arms, otherwise } => self.branch(subject, arms, otherwise),
+                Step::Branch { subject, plain, arms, otherwise } => self.branch(subject, plain, arms, otherwise),
             }
         }
     }
@@ -48,11 +54,21 @@ impl Layout<'_> {
             Instruction::Set { to, from } => {
                 self.define(*to);
                 self.read(from);
+                return self.set(*to, *from);
             }
             Instruction::Global { to, .. } => self.define(*to),
-            Instruction::Arithmetic { to, arguments, .. } => {
+            Instruction::Arithmetic { to, operation, arguments } => {
                 self.define(*to);
                 arguments.iter_mut().rev().for_each(|argument| self.read(argument));
+                if let Some(test @ &mut Instruction::Unless { subject, key, skip }) = self.backwards.last_mut()
+                    && subject == *to
+                    && self.last_test == Some(subject)
+                    && matches!(operation, Simple::IntEq | Simple::IntLt | Simple::IntLe)
+                {
+                    *test =
+                        Instruction::Compare { operation: *operation, arguments: *arguments, answer: key == 1, skip };
+                    return;
+                }
             }
             Instruction::Host { to, arguments, .. }
             | Instruction::Make { to, fields: arguments, .. }
@@ -65,7 +81,7 @@ impl Layout<'_> {
                     return;
                 }
                 let later = self.live.entry(*from).or_default();
-                let bit = 1 << (*index).min(63);
+                let bit = 1 << (*index).min(62);
                 *access = match *later {
                     0 => Access::Last,
                     later if later & bit == 0 => Access::LastOfField,
@@ -94,6 +110,8 @@ impl Layout<'_> {
             Instruction::Abandon(_) => self.live.clear(),
             Instruction::Drop(_)
             | Instruction::Primitive { .. }
+            | Instruction::Sets { .. }
+            | Instruction::Compare { .. }
             | Instruction::Unless { .. }
             | Instruction::Switch { .. }
             | Instruction::Skip(_)
@@ -103,7 +121,7 @@ impl Layout<'_> {
     }
 
     /// The default arm follows a `Switch`, and the only other arm follows an `Unless`.
-    fn branch(&mut self, subject: Register, mut arms: Vec<(i32, Block)>, otherwise: Block) {
+    fn branch(&mut self, subject: Register, plain: bool, mut arms: Vec<(i32, Block)>, otherwise: Block) {
         arms.sort_by_key(|&(key, _)| key);
         let (keys, mut blocks): (Vec<i32>, Vec<Block>) = arms.into_iter().unzip();
         blocks.insert(if keys.len() == 1 { 1 } else { 0 }, otherwise);
@@ -111,13 +129,13 @@ impl Layout<'_> {
         // What an arm drops depends on what the others read, so each is first laid out on its own.
         let (mut laid, mut before) = (vec![], Live::new());
         for block in blocks {
-            let mut arm = Layout { code: self.code, backwards: vec![], live: self.live.clone() };
+            let mut arm = Layout { code: self.code, backwards: vec![], live: self.live.clone(), last_test: None };
             arm.block(block);
             arm.live.iter().for_each(|(&register, fields)| *before.entry(register).or_default() |= fields);
             laid.push((arm.backwards, arm.live));
         }
-        // The test reads no field, but the subject must still be there.
-        *before.entry(subject).or_default() |= 1 << 63;
+        self.last_test = Some(subject).filter(|subject| !before.contains_key(subject));
+        *before.entry(subject).or_default() |= TESTED;
 
         let end = self.backwards.len();
         let mut starts = vec![];
@@ -126,7 +144,8 @@ impl Layout<'_> {
                 self.backwards.push(Instruction::Skip((self.backwards.len() - end) as u32));
             }
             self.backwards.extend(backwards);
-            let dead = before.keys().filter(|register| !live.contains_key(register));
+            let dead =
+                before.keys().filter(|&&register| !(live.contains_key(&register) || plain && register == subject));
             self.backwards.extend(dead.map(|&register| Instruction::Drop(register)));
             starts.push(self.backwards.len());
         }
@@ -140,6 +159,18 @@ impl Layout<'_> {
         };
         self.backwards.push(test);
         self.live = before;
+    }
+
+    /// Choosing the next instruction is most of what a `Set` costs, so neighbours are made one.
+    fn set(&mut self, to: Register, from: Operand) {
+        let sets = &mut self.code.sets;
+        match self.backwards.last_mut() {
+            Some(later @ &mut Instruction::Set { to: next, from: source }) => {
+                *later = Instruction::Sets { start: add(sets, (next, source)), end: add(sets, (to, from)) + 1 };
+            }
+            Some(Instruction::Sets { end, .. }) => *end = add(sets, (to, from)) + 1,
+            _ => self.backwards.push(Instruction::Set { to, from }),
+        }
     }
 
     fn define(&mut self, register: Register) {

@@ -11,7 +11,7 @@ use heff_ir::{Primitive, Representation, Simple, Tag};
 
 use crate::code::{Access, Block, Instruction, Operand, Register, Step, Window, add};
 use crate::program::{Binding, Program, Scope, Source};
-use crate::value::Value;
+use crate::value::{Head, Value};
 use crate::{free, liveness};
 
 /// How many inlined bodies may be open at once.
@@ -110,7 +110,7 @@ impl<'a> Lower<'_, 'a> {
             Term::Lambda(lambda) => Some(self.lambda(lambda, None)),
             Term::Make(tag, fields) if fields.is_empty() => {
                 let family = self.program.family(tag);
-                Some(self.constant(Value::Atom(tag.index as u16, family)))
+                Some(self.constant(Value::Atom(Head::tag(family, tag.index))))
             }
             Term::Field(record, _, index) if matches!(**record, Term::Local(_) | Term::Global(_) | Term::Field(..)) => {
                 let Binding::Global(global) = self.known(record)? else { return None };
@@ -177,7 +177,7 @@ impl<'a> Lower<'_, 'a> {
         match binding {
             Binding::Constant(constant) => Operand::Constant(constant),
             Binding::Function(function, captured) if captured.is_empty() => {
-                Operand::Constant(add(&mut self.program.constants, Value::Code(function)))
+                Operand::Constant(add(&mut self.program.constants, Value::Code(Head::function(function))))
             }
             _ => Operand::Copy(self.register(binding)),
         }
@@ -274,10 +274,13 @@ impl<'a> Lower<'_, 'a> {
                 None => self.nested(|this| this.abandon("a match with no arms was reached".into())),
             },
         };
+        let plain = case.arms.first().is_some_and(|arm| {
+            matches!(&arm.test, Test::Tag(tag) if tag.family.variants.iter().all(|variant| variant.fields.is_empty()))
+        });
         if arms.is_empty() {
             self.block.extend(otherwise);
         } else {
-            self.block.push(Step::Branch { subject, arms, otherwise });
+            self.block.push(Step::Branch { subject, plain, arms, otherwise });
         }
     }
 
@@ -288,7 +291,7 @@ impl<'a> Lower<'_, 'a> {
 
     fn make(&mut self, to: Register, tag: &Tag, fields: Window) {
         let family = self.program.family(tag);
-        self.emit(Instruction::Make { to, index: tag.index as u16, family, fields });
+        self.emit(Instruction::Make { to, index: tag.index, family, fields });
     }
 
     /// A term that computes its parts and then does one thing with them.
@@ -350,6 +353,6 @@ impl<'a> Lower<'_, 'a> {
             this.emit(Instruction::Apply { to: Some(to), function: Operand::Copy(function), arguments });
             this.emit(Instruction::Fill { lazy: Operand::Copy(subject), from: to });
         });
-        self.block.push(Step::Branch { subject, arms: vec![(1, forced)], otherwise });
+        self.block.push(Step::Branch { subject, plain: false, arms: vec![(1, forced)], otherwise });
     }
 }

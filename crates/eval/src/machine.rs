@@ -3,13 +3,13 @@
 use std::mem;
 use std::rc::Rc;
 
-use heff_ir::Host;
 use heff_ir::term::{Definitions, Global};
+use heff_ir::{Host, Simple};
 
 use crate::code::{Access, Instruction, Operand, Register, Window, add};
 use crate::failure::{Failure, MAX_BYTES, MAX_DEPTH, Result, Steps};
 use crate::program::Program;
-use crate::value::{Parts, Value};
+use crate::value::{Head, Items, Parts, Value};
 use crate::{lower, number, primitive, print};
 
 type Provider<'a> = Box<dyn FnMut(&Host, Vec<Value>) -> Result<Value> + 'a>;
@@ -22,8 +22,6 @@ pub struct Machine<'a> {
     steps: Steps,
     stack: Vec<Value>,
     frames: Vec<Frame>,
-    /// The arguments of the unknown call that is being made.
-    arguments: Vec<Value>,
     /// For each count, code that applies a call's result to that many arguments that were left over.
     leftovers: Vec<u32>,
 }
@@ -48,7 +46,7 @@ impl<'a> Machine<'a> {
         let provider: Provider =
             Box::new(|host, _| Err(Failure::Panic(format!("{}.{} is not provided here", host.module, host.effect))));
         let steps = Steps(u64::MAX);
-        Machine { program, provider, steps, stack: vec![], frames: vec![], arguments: vec![], leftovers: vec![] }
+        Machine { program, provider, steps, stack: vec![], frames: vec![], leftovers: vec![] }
     }
 
     /// Sets how many more steps may be taken, by all runs together.
@@ -66,7 +64,7 @@ impl<'a> Machine<'a> {
         let slot = self.program.slot(global) as usize;
         match &self.program.slots[slot].value {
             Some(value) => Ok(value.clone()),
-            None => self.apply(Value::Code(self.program.slots[slot].function), []),
+            None => self.apply(Value::Code(Head::function(self.program.slots[slot].function)), []),
         }
     }
 
@@ -78,7 +76,6 @@ impl<'a> Machine<'a> {
         let result = self.call_unknown(function, 0, window, 0).and_then(|position| self.run(position));
         self.stack.clear();
         self.frames.clear();
-        self.arguments.clear();
         result
     }
 
@@ -89,8 +86,8 @@ impl<'a> Machine<'a> {
 
     /// The name of a value's tag.
     pub fn tag(&self, value: &Value) -> Result<&str> {
-        let (Value::Atom(index, family) | Value::Data(index, family, _)) = value else { return Err(Failure::IllTyped) };
-        Ok(&self.program.families[*family as usize].variants[usize::from(*index)].name)
+        let tag = value.tag().ok_or(Failure::IllTyped)?;
+        Ok(&self.program.families[tag.family()].variants[tag.index() as usize].name)
     }
 
     fn run(&mut self, (mut next, mut base): Position) -> Result<Value> {
@@ -102,19 +99,28 @@ impl<'a> Machine<'a> {
                     let value = self.fetch(base, from);
                     self.put(base, to, value);
                 }
-                Instruction::Drop(register) => release(self.take(base, register)),
-                Instruction::Arithmetic { to, operation, arguments: [a, b] } => {
-                    let small = match (self.peek(base, a), self.peek(base, b)) {
-                        (Value::Int(a), Value::Int(b)) => number::small(operation, *a, *b),
-                        _ => None,
-                    };
-                    let value = match small {
-                        Some(value) => value,
-                        None => {
-                            number::integers(operation, &self.fetch(base, a), &self.fetch(base, b), &mut self.steps)?
-                        }
-                    };
+                Instruction::Drop(register) => self.take(base, register).release(),
+                Instruction::Sets { start, end } => {
+                    for at in (start..end).rev() {
+                        let (to, from) = self.program.code.sets[at as usize];
+                        let value = self.fetch(base, from);
+                        self.put(base, to, value);
+                    }
+                }
+                Instruction::Arithmetic { to, operation, arguments } => {
+                    let value = self.arithmetic(base, operation, arguments)?;
                     self.put(base, to, value);
+                }
+                Instruction::Compare { operation, arguments: [a, b], answer, skip } => {
+                    let order = match (self.peek(base, a), self.peek(base, b)) {
+                        (Value::Int(a), Value::Int(b)) => a.cmp(b),
+                        _ => number::big(&self.fetch(base, a))?.cmp(&number::big(&self.fetch(base, b))?),
+                    };
+                    let holds =
+                        (order.is_lt() && operation != Simple::IntEq) || (order.is_eq() && operation != Simple::IntLt);
+                    if holds != answer {
+                        next += skip as usize;
+                    }
                 }
                 Instruction::Primitive { to, primitive, arguments } => {
                     let [a, b, c] = self.program.code.arguments[arguments as usize];
@@ -123,12 +129,12 @@ impl<'a> Machine<'a> {
                     self.put(base, to, value);
                 }
                 Instruction::Make { to, index, family, fields } => {
-                    let parts = Parts::new(self.drain(base, fields).collect())?;
-                    self.put(base, to, Value::Data(index, family, parts));
+                    let parts = Parts::new(Head::tag(family, index), self.gather(base, fields))?;
+                    self.put(base, to, Value::Data(parts));
                 }
                 Instruction::Close { to, function, arguments } => {
-                    let parts = Parts::new(self.drain(base, arguments).collect())?;
-                    self.put(base, to, Value::Closure(function, parts));
+                    let parts = Parts::new(Head::function(function), self.gather(base, arguments))?;
+                    self.put(base, to, Value::Closure(parts));
                 }
                 Instruction::Field { to, from, index, access } => {
                     let value = field(&mut self.stack[base + from as usize], index as usize, access)?;
@@ -151,10 +157,7 @@ impl<'a> Machine<'a> {
                     (next, base) = self.enter(function, base + arguments.first as usize)?;
                 }
                 Instruction::Call { to: None, function, arguments } => {
-                    for register in 0..arguments.count {
-                        let value = self.take(base, arguments.first + register);
-                        self.put(base, register, value);
-                    }
+                    self.shift(base + arguments.first as usize, base, arguments.count);
                     (next, base) = self.enter(function, base)?;
                 }
                 Instruction::Apply { to, function, arguments } => {
@@ -189,7 +192,7 @@ impl<'a> Machine<'a> {
                     (lazy.forced, lazy.contents) = (true, self.fetch(base, Operand::Copy(from)));
                 }
                 Instruction::Host { to, host, arguments } => {
-                    let arguments = self.drain(base, arguments).collect();
+                    let arguments = self.gather(base, arguments).into_vec();
                     let value = (self.provider)(self.program.hosts[host as usize], arguments)?;
                     self.put(base, to, value);
                 }
@@ -199,6 +202,16 @@ impl<'a> Machine<'a> {
                 Instruction::Halt => return Ok(self.take(base, 0)),
             }
         }
+    }
+
+    #[inline(always)]
+    fn arithmetic(&mut self, base: usize, operation: Simple, [a, b]: [Operand; 2]) -> Result<Value> {
+        if let (Value::Int(a), Value::Int(b)) = (self.peek(base, a), self.peek(base, b))
+            && let Some(value) = number::small(operation, *a, *b)
+        {
+            return Ok(value);
+        }
+        number::integers(operation, &self.fetch(base, a), &self.fetch(base, b), &mut self.steps)
     }
 
     #[inline(always)]
@@ -222,23 +235,36 @@ impl<'a> Machine<'a> {
         mem::take(&mut self.stack[base + register as usize])
     }
 
-    /// A register is written only when it is not live, so what it held needs no dropping.
     #[inline(always)]
     fn put(&mut self, base: usize, register: Register, value: Value) {
-        let old = mem::replace(&mut self.stack[base + register as usize], value);
-        debug_assert!(old.is_plain(), "a dead register held {old:?}");
-        mem::forget(old);
+        fill(&mut self.stack[base + register as usize], value);
     }
 
     #[inline(always)]
-    fn drain(&mut self, base: usize, window: Window) -> impl Iterator<Item = Value> {
-        self.stack[base + window.first as usize..][..window.count as usize].iter_mut().map(mem::take)
+    fn gather(&mut self, base: usize, window: Window) -> Items {
+        match &mut self.stack[base + window.first as usize..][..window.count as usize] {
+            [a] => Items::from_buf_and_len([mem::take(a), Value::Erased, Value::Erased], 1),
+            [a, b] => Items::from_buf_and_len([mem::take(a), mem::take(b), Value::Erased], 2),
+            [a, b, c] => Items::from_buf([mem::take(a), mem::take(b), mem::take(c)]),
+            values => Items::from_vec(values.iter_mut().map(mem::take).collect()),
+        }
+    }
+
+    /// Moves consecutive values of the stack to a place that may overlap theirs.
+    #[inline(always)]
+    fn shift(&mut self, from: usize, to: usize, count: u32) {
+        for step in 0..count {
+            let offset = if to < from { step } else { count - 1 - step };
+            let value = self.take(from, offset);
+            self.put(to, offset, value);
+        }
     }
 
     #[inline(always)]
     fn key(&self, base: usize, subject: Register) -> i64 {
         match &self.stack[base + subject as usize] {
-            Value::Atom(index, _) | Value::Data(index, ..) => (*index).into(),
+            Value::Atom(head) => head.index().into(),
+            Value::Data(parts) => parts.head.index().into(),
             Value::Int(value) => *value,
             Value::Lazy(lazy) => lazy.borrow().forced.into(),
             _ => i64::MAX,
@@ -285,39 +311,42 @@ impl<'a> Machine<'a> {
     }
 
     /// Applies a function to any number of arguments, with registers from `callee` up to use.
+    #[inline]
     fn call_unknown(&mut self, function: Value, base: usize, window: Window, mut callee: usize) -> Result<Position> {
-        let mut arguments = mem::take(&mut self.arguments);
-        let function = match function {
-            Value::Code(function) => function,
-            Value::Closure(function, mut held) => {
-                match Rc::get_mut(&mut held) {
-                    Some(unique) => arguments.extend(unique.0.drain(..)),
-                    None => arguments.extend_from_slice(&held.0),
-                }
-                function
-            }
+        let (head, held) = match function {
+            Value::Code(head) => (head, None),
+            Value::Closure(held) => (held.head, Some(held)),
             _ => return Err(Failure::IllTyped),
         };
-        arguments.extend(self.drain(base, window));
-        let arity = self.program.functions[function as usize].arity as usize;
-        let position = if arguments.len() < arity {
-            let closure = Value::Closure(function, Parts::new(arguments.drain(..).collect())?);
-            self.resume(closure)
-        } else {
-            let extra = arguments.len() - arity;
-            if extra > 0 {
-                self.reserve(callee + extra + 1)?;
-                (0..).zip(arguments.drain(arity..)).for_each(|(register, value)| self.put(callee, register, value));
-                let next = self.leftover(extra);
-                self.suspend(next, callee, extra as u32)?;
-                callee += extra + 1;
+        let count = held.as_ref().map_or(0, |held| held.items.len() as u32);
+        let arity = self.program.functions[head.index() as usize].arity;
+        let mut first = base + window.first as usize;
+        let extra = (count + window.count).saturating_sub(arity);
+        let taken = window.count - extra;
+        if extra > 0 {
+            // What is left over waits in a frame of its own. The rest is first moved out of both frames' way.
+            let aside = first + window.count as usize + 1;
+            self.reserve(aside + taken as usize)?;
+            self.shift(first, aside, taken);
+            self.shift(first + taken as usize, callee, extra);
+            let next = self.leftover(extra as usize);
+            self.suspend(next, callee, extra)?;
+            (first, callee) = (aside, callee + extra as usize + 1);
+        }
+        self.reserve(callee + (count + taken) as usize)?;
+        self.shift(first, callee + count as usize, taken);
+        if let Some(mut held) = held {
+            let registers = self.stack[callee..].iter_mut();
+            match Rc::get_mut(&mut held) {
+                Some(unique) => unique.items.iter_mut().zip(registers).for_each(|(item, to)| fill(to, mem::take(item))),
+                None => held.items.iter().zip(registers).for_each(|(item, to)| fill(to, item.clone())),
             }
-            let position = self.enter(function, callee)?;
-            (0..).zip(arguments.drain(..)).for_each(|(register, value)| self.put(callee, register, value));
-            position
-        };
-        self.arguments = arguments;
-        Ok(position)
+        }
+        if count + taken < arity {
+            let parts = Parts::new(head, self.gather(callee, Window { first: 0, count: count + taken }))?;
+            return Ok(self.resume(Value::Closure(parts)));
+        }
+        self.enter(head.index(), callee)
     }
 
     fn leftover(&mut self, extra: usize) -> usize {
@@ -330,20 +359,19 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// Drops a value, without a call if it owns nothing.
+/// A register is written only when it is not live, so what it held needs no dropping.
 #[inline(always)]
-fn release(value: Value) {
-    if value.is_plain() {
-        mem::forget(value);
-    }
+fn fill(register: &mut Value, value: Value) {
+    debug_assert!(register.is_plain(), "a dead register held {register:?}");
+    mem::forget(mem::replace(register, value));
 }
 
 #[inline(always)]
 fn field(holder: &mut Value, index: usize, access: Access) -> Result<Value> {
     let value = match holder {
-        Value::Data(_, _, parts) => match Rc::get_mut(parts) {
-            Some(unique) if access != Access::Shared => unique.0.get_mut(index).map(mem::take),
-            _ => parts.0.get(index).cloned(),
+        Value::Data(parts) => match Rc::get_mut(parts) {
+            Some(unique) if access != Access::Shared => unique.items.get_mut(index).map(mem::take),
+            _ => parts.items.get(index).cloned(),
         },
         Value::Lazy(lazy) => Some(lazy.borrow().contents.clone()),
         _ => None,

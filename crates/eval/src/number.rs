@@ -89,8 +89,8 @@ fn unsigned(bits: u64) -> Value {
 
 pub fn fixed(width: Width, operation: FixedOperation, a: &Value, b: &Value) -> Result<Value> {
     let number = |value: &Value| match value {
-        Value::Fixed(_, bits) if width.signed => Ok(i128::from(*bits as i64)),
-        Value::Fixed(_, bits) => Ok(i128::from(*bits)),
+        Value::Signed(value) => Ok(i128::from(*value)),
+        Value::Unsigned(value) => Ok(i128::from(*value)),
         _ => Err(Failure::IllTyped),
     };
     let result = match operation {
@@ -117,16 +117,15 @@ pub fn fixed(width: Width, operation: FixedOperation, a: &Value, b: &Value) -> R
             if left { number(a)? << count } else { number(a)? >> count }
         }
     };
-    Ok(Value::Fixed(width, width.wrap(result as u64)))
+    Ok(Value::fixed(width, result as u64))
 }
 
 pub fn double(value: &Value) -> Result<f64> {
-    if let Value::Float(_, value) = value { Ok(*value) } else { Err(Failure::IllTyped) }
-}
-
-/// The nearest float of that precision.
-pub fn rounded(precision: Precision, value: f64) -> Value {
-    Value::Float(precision, if precision == Precision::Single { f64::from(value as f32) } else { value })
+    if let Value::Double(bits) | Value::Single(bits) = value {
+        Ok(f64::from_bits(*bits))
+    } else {
+        Err(Failure::IllTyped)
+    }
 }
 
 pub fn floor(value: f64) -> Value {
@@ -164,7 +163,7 @@ pub fn float(precision: Precision, operation: FloatOperation, a: &Value, b: &Val
         FloatOperation::Parse if single => a.text()?.parse::<f32>().map_err(|_| Failure::IllTyped)?.into(),
         FloatOperation::Parse => a.text()?.parse().map_err(|_| Failure::IllTyped)?,
     };
-    Ok(rounded(precision, result))
+    Ok(Value::float(precision, result))
 }
 
 /// The shortest digits that read back exactly, always with a point.

@@ -10,12 +10,13 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use crate::failure::{Failure, Result, Steps};
-use crate::number::{self, big, double, low_bits, rounded};
-use crate::value::{Items, Lazy, Parts, Value};
+use crate::number::{self, big, double, low_bits};
+use crate::value::{Head, Items, Lazy, Parts, Value};
 
 const ITEM: usize = size_of::<Value>();
 
 /// Arguments past the primitive's own are ignored. `LazyForce` is not here, because it makes a call.
+#[inline]
 pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> Result<Value> {
     use Simple::*;
     let operation = match primitive {
@@ -23,7 +24,7 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
         Primitive::Fixed(width, operation) => return number::fixed(width, operation, &a, &b),
         Primitive::Float(precision, operation) => return number::float(precision, operation, &a, &b),
     };
-    let real = |value: f64| Value::Float(Precision::Double, value);
+    let real = |value: f64| Value::float(Precision::Double, value);
     let count = |count: usize| Value::Int(count as i64);
     Ok(match operation {
         IntAdd | IntSub | IntMul | IntDiv | IntMod | IntEq | IntLt | IntLe | IntAnd | IntOr | IntXor | IntShl
@@ -47,7 +48,7 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
             _ => real(big(&a)?.to_f64().ok_or(Failure::IllTyped)?),
         },
         FloatFloor => number::floor(double(&a)?),
-        FloatNarrow => rounded(Precision::Single, double(&a)?),
+        FloatNarrow => Value::float(Precision::Single, double(&a)?),
         FloatWiden => real(double(&a)?),
         FloatSin => real(double(&a)?.sin()),
         FloatCos => real(double(&a)?.cos()),
@@ -60,10 +61,10 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
         FloatAtan2 => real(double(&a)?.atan2(double(&b)?)),
         FloatPow => real(double(&a)?.powf(double(&b)?)),
         RuneToInt => match a {
-            Value::Rune(code) => Value::Int(code.into()),
+            Value::Rune(code) => Value::Int(code),
             _ => return Err(Failure::IllTyped),
         },
-        RuneFromInt => Value::Rune(low_bits(&a)? as i32),
+        RuneFromInt => Value::Rune((low_bits(&a)? as i32).into()),
         StringLength => count(a.bytes()?.len()),
         StringByte => Value::Int(a.bytes()?.get(position(&b)).map_or(-1, |&byte| byte.into())),
         StringSlice => Value::string(window(a.bytes()?, &b, &c, steps)?),
@@ -85,7 +86,7 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
             Value::Int(window(a.bytes()?, &b, &c, steps)?.iter().fold(0x811C_9DC5, mix).into())
         }
         // Room is only a hint, and growing by doubling costs little beside interpreting.
-        ArrayNew => Value::Array(Parts::new(Items::new())?),
+        ArrayNew => new_array(Items::new())?,
         ArrayReserve | Keep => a,
         ArrayLength => count(items(&a)?.len()),
         ArrayGet => items(&a)?[index(&a, &b)?].clone(),
@@ -95,7 +96,7 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
         }
         ArrayPush => update(a, 1, steps, |items| items.push(b))?,
         ArrayTruncate => update(a, 0, steps, |items| items.truncate(position(&b)))?,
-        ArraySlice => Value::Array(Parts::new(window(items(&a)?, &b, &c, steps)?.iter().cloned().collect())?),
+        ArraySlice => new_array(window(items(&a)?, &b, &c, steps)?.iter().cloned().collect())?,
         ArrayAppend => {
             let more = items(&b)?;
             update(a, more.len(), steps, |items| items.extend(more.iter().cloned()))?
@@ -142,8 +143,12 @@ fn extend(string: Value, more: &[u8], steps: &mut Steps) -> Result<Value> {
     Ok(Value::String(text))
 }
 
+fn new_array(items: Items) -> Result<Value> {
+    Parts::new(Head::default(), items).map(Value::Array)
+}
+
 fn items(array: &Value) -> Result<&[Value]> {
-    if let Value::Array(parts) = array { Ok(&parts.0) } else { Err(Failure::IllTyped) }
+    if let Value::Array(parts) = array { Ok(&parts.items) } else { Err(Failure::IllTyped) }
 }
 
 fn index(array: &Value, at: &Value) -> Result<usize> {
@@ -157,13 +162,13 @@ fn index(array: &Value, at: &Value) -> Result<usize> {
 /// Changes an array, or a copy if it is shared, in a way that adds `more` items.
 fn update(array: Value, more: usize, steps: &mut Steps, change: impl FnOnce(&mut Items)) -> Result<Value> {
     let Value::Array(mut parts) = array else { return Err(Failure::IllTyped) };
-    steps.grow(parts.0.len() * ITEM, more * ITEM)?;
+    steps.grow(parts.items.len() * ITEM, more * ITEM)?;
     if let Some(unique) = Rc::get_mut(&mut parts) {
-        change(&mut unique.0);
+        change(&mut unique.items);
         return Ok(Value::Array(parts));
     }
-    steps.touch(parts.0.len() * ITEM)?;
-    let mut copy = parts.0.clone();
+    steps.touch(parts.items.len() * ITEM)?;
+    let mut copy = parts.items.clone();
     change(&mut copy);
-    Ok(Value::Array(Parts::new(copy)?))
+    new_array(copy)
 }

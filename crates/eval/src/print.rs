@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use heff_ir::{Family, FamilyKind};
+use heff_ir::{Family, FamilyKind, Precision};
 
 use crate::failure::{Result, Steps};
 use crate::number::show_float;
@@ -32,13 +32,11 @@ pub fn print(value: &Value, families: &[Arc<Family>], steps: &mut Steps) -> Resu
             Piece::Argument(value) => (value, true),
         };
         let first = pending.len();
-        let applied = match value {
-            Value::Atom(index, family) | Value::Data(index, family, _) => {
-                push_tag(value, &families[*family as usize], usize::from(*index), &mut pending)
-            }
-            Value::Array(parts) => {
+        let applied = match (value, value.tag()) {
+            (_, Some(tag)) => push_tag(value, &families[tag.family()], tag.index() as usize, &mut pending),
+            (Value::Array(parts), _) => {
                 pending.push(Piece::Text("fromList "));
-                push_list(parts.0.iter(), &mut pending);
+                push_list(parts.items.iter(), &mut pending);
                 true
             }
             _ => {
@@ -87,11 +85,11 @@ fn push_list<'a>(items: impl Iterator<Item = &'a Value>, pieces: &mut Vec<Piece<
 
 fn scalar(value: &Value) -> String {
     match value {
-        Value::Int(value) => value.to_string(),
+        Value::Int(value) | Value::Signed(value) => value.to_string(),
         Value::Big(value) => value.to_string(),
-        Value::Fixed(width, bits) if width.signed => (*bits as i64).to_string(),
-        Value::Fixed(_, bits) => bits.to_string(),
-        Value::Float(precision, value) => show_float(*precision, *value),
+        Value::Unsigned(value) => value.to_string(),
+        Value::Double(bits) => show_float(Precision::Double, f64::from_bits(*bits)),
+        Value::Single(bits) => show_float(Precision::Single, f64::from_bits(*bits)),
         Value::Rune(code) => {
             quote('\'', char::from_u32(*code as u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string().as_bytes())
         }

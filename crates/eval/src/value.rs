@@ -15,27 +15,55 @@ use crate::text::Text;
 pub const BOOL: u32 = 0;
 
 /// A value of one [`crate::Machine`], which knows the names behind its numbers.
+///
+/// Each variant holds exactly one word, so that a value travels in two machine registers. With narrower fields it is
+/// written in pieces and read whole, which stalls the processor at every move.
 #[derive(Clone, Debug, Default)]
 pub enum Value {
     #[default]
     Erased,
     Int(i64),
-    Fixed(Width, u64),
-    /// A single-precision value is held exactly.
-    Float(Precision, f64),
-    Rune(i32),
-    /// A tag with no fields: its index, and its family's number.
-    Atom(u16, u32),
+    /// A fixed-width integer, of any width.
+    Signed(i64),
+    Unsigned(u64),
+    /// The bits of a double, here and in `Single`.
+    Double(u64),
+    Single(u64),
+    Rune(i64),
+    /// A tag with no fields.
+    Atom(Head),
     /// A function that has been given nothing yet.
-    Code(u32),
+    Code(Head),
     /// An `Int` that does not fit in 64 bits.
     Big(Rc<BigInt>),
     String(Rc<Text>),
     Lazy(Rc<RefCell<Lazy>>),
     Array(Rc<Parts>),
-    Data(u16, u32, Rc<Parts>),
+    Data(Rc<Parts>),
     /// A function with its first arguments. What a lambda captures counts among those.
-    Closure(u32, Rc<Parts>),
+    Closure(Rc<Parts>),
+}
+
+/// A tag's index and its family's number, or a function's number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Head(u64);
+
+impl Head {
+    pub(crate) fn tag(family: u32, index: u32) -> Head {
+        Head(u64::from(family) << 32 | u64::from(index))
+    }
+
+    pub(crate) fn function(number: u32) -> Head {
+        Head(number.into())
+    }
+
+    pub(crate) fn index(self) -> u32 {
+        self.0 as u32
+    }
+
+    pub(crate) fn family(self) -> usize {
+        (self.0 >> 32) as usize
+    }
 }
 
 #[derive(Debug)]
@@ -45,25 +73,28 @@ pub struct Lazy {
     pub contents: Value,
 }
 
-pub type Items = SmallVec<[Value; 2]>;
+pub type Items = SmallVec<[Value; 3]>;
 
 /// The values inside a tag, a closure or an array.
 #[derive(Debug)]
-pub struct Parts(pub Items);
+pub struct Parts {
+    pub head: Head,
+    pub items: Items,
+}
 
 thread_local! {
     static ALIVE: Cell<usize> = const { Cell::new(0) };
 }
 
 impl Parts {
-    #[inline]
-    pub fn new(items: Items) -> Result<Rc<Parts>> {
+    #[inline(always)]
+    pub fn new(head: Head, items: Items) -> Result<Rc<Parts>> {
         let alive = ALIVE.get();
         if alive >= MAX_CELLS {
             return Err(Failure::OutOfMemory);
         }
         ALIVE.set(alive + 1);
-        Ok(Rc::new(Parts(items)))
+        Ok(Rc::new(Parts { head, items }))
     }
 }
 
@@ -71,12 +102,14 @@ impl Drop for Parts {
     fn drop(&mut self) {
         ALIVE.set(ALIVE.get() - 1);
         // Whatever is about to be freed is emptied into this list first, so its own drop has nothing to descend into.
-        let pending = &mut self.0;
+        let pending = &mut self.items;
         while let Some(mut value) = pending.pop() {
             match &mut value {
-                Value::Array(parts) | Value::Data(_, _, parts) | Value::Closure(_, parts) => {
+                Value::Array(parts) | Value::Data(parts) | Value::Closure(parts) => {
                     if let Some(parts) = Rc::get_mut(parts) {
-                        pending.extend(parts.0.drain(..).rev());
+                        while let Some(part) = parts.items.pop() {
+                            pending.push(part);
+                        }
                     }
                 }
                 Value::Lazy(lazy) => {
@@ -86,13 +119,27 @@ impl Drop for Parts {
                 }
                 _ => {}
             }
+            value.release();
         }
     }
 }
 
 impl Value {
     pub fn bool(value: bool) -> Value {
-        Value::Atom(value.into(), BOOL)
+        Value::Atom(Head::tag(BOOL, value.into()))
+    }
+
+    /// The low bits of `bits`.
+    pub fn fixed(width: Width, bits: u64) -> Value {
+        if width.signed { Value::Signed(width.wrap(bits) as i64) } else { Value::Unsigned(width.wrap(bits)) }
+    }
+
+    /// The nearest float of that precision.
+    pub fn float(precision: Precision, value: f64) -> Value {
+        match precision {
+            Precision::Single => Value::Single(f64::from(value as f32).to_bits()),
+            Precision::Double => Value::Double(value.to_bits()),
+        }
     }
 
     pub fn integer(value: BigInt) -> Value {
@@ -118,7 +165,15 @@ impl Value {
 
     /// The fields of a tag or a record. Anything else has none.
     pub fn fields(&self) -> &[Value] {
-        if let Value::Data(_, _, parts) = self { &parts.0 } else { &[] }
+        if let Value::Data(parts) = self { &parts.items } else { &[] }
+    }
+
+    pub(crate) fn tag(&self) -> Option<Head> {
+        match self {
+            Value::Atom(head) => Some(*head),
+            Value::Data(parts) => Some(parts.head),
+            _ => None,
+        }
     }
 
     /// The items of a list.
@@ -130,44 +185,42 @@ impl Value {
     #[inline(always)]
     pub(crate) fn is_plain(&self) -> bool {
         use Value::*;
-        matches!(self, Erased | Int(_) | Fixed(..) | Float(..) | Rune(_) | Atom(..) | Code(_))
+        matches!(self, Erased | Int(_) | Signed(_) | Unsigned(_) | Double(_) | Single(_) | Rune(_) | Atom(_) | Code(_))
+    }
+
+    /// Drops it, without a call if it owns nothing.
+    #[inline(always)]
+    pub(crate) fn release(self) {
+        if self.is_plain() {
+            mem::forget(self);
+        }
     }
 
     /// Whether two values have one shape and the same numbers and strings in it.
     pub(crate) fn alike(&self, other: &Value) -> bool {
+        use Value::*;
         let mut pending = vec![(self, other)];
         while let Some(pair) = pending.pop() {
-            let (left, right) = match pair {
-                (Value::Array(left), Value::Array(right)) => (left, right),
-                (Value::Data(a, _, left), Value::Data(b, _, right)) if a == b => (left, right),
-                (Value::Closure(a, left), Value::Closure(b, right)) if a == b => (left, right),
-                (Value::Atom(a, _), Value::Atom(b, _)) if a == b => continue,
-                (Value::Code(a), Value::Code(b)) if a == b => continue,
-                (Value::Lazy(a), Value::Lazy(b)) if Rc::ptr_eq(a, b) => continue,
-                (a, b) if a.literal().is_some_and(|literal| Some(literal) == b.literal()) => continue,
-                _ => return false,
+            let same = match pair {
+                (Array(a), Array(b)) | (Data(a), Data(b)) | (Closure(a), Closure(b)) => {
+                    if !Rc::ptr_eq(a, b) {
+                        pending.extend(a.items.iter().zip(&b.items));
+                    }
+                    a.head == b.head && a.items.len() == b.items.len()
+                }
+                (Int(a), Int(b)) | (Signed(a), Signed(b)) | (Rune(a), Rune(b)) => a == b,
+                (Unsigned(a), Unsigned(b)) | (Double(a), Double(b)) | (Single(a), Single(b)) => a == b,
+                (Atom(a), Atom(b)) | (Code(a), Code(b)) => a == b,
+                (Big(a), Big(b)) => a == b,
+                (String(a), String(b)) => a[..] == b[..],
+                (Lazy(a), Lazy(b)) => Rc::ptr_eq(a, b),
+                (a, b) => matches!((a, b), (Erased, Erased)),
             };
-            if left.0.len() != right.0.len() {
+            if !same {
                 return false;
-            }
-            if !Rc::ptr_eq(left, right) {
-                pending.extend(left.0.iter().zip(&right.0));
             }
         }
         true
-    }
-
-    pub(crate) fn literal(&self) -> Option<Literal> {
-        Some(match self {
-            Value::Erased => Literal::Erased,
-            Value::Int(value) => Literal::Int(*value),
-            Value::Big(value) => Literal::integer(BigInt::clone(value)),
-            Value::Fixed(width, bits) => Literal::Fixed(*width, *bits),
-            Value::Float(precision, value) => Literal::Float(*precision, value.to_bits()),
-            Value::Rune(code) => Literal::Rune(*code),
-            Value::String(text) => Literal::String(text[..].into()),
-            _ => return None,
-        })
     }
 }
 
@@ -177,9 +230,9 @@ impl From<&Literal> for Value {
             Literal::Erased => Value::Erased,
             Literal::Int(value) => Value::Int(*value),
             Literal::Big(value) => Value::integer(BigInt::clone(value)),
-            Literal::Fixed(width, bits) => Value::Fixed(*width, *bits),
-            Literal::Float(precision, bits) => Value::Float(*precision, f64::from_bits(*bits)),
-            Literal::Rune(code) => Value::Rune(*code),
+            Literal::Fixed(width, bits) => Value::fixed(*width, *bits),
+            Literal::Float(precision, bits) => Value::float(*precision, f64::from_bits(*bits)),
+            Literal::Rune(code) => Value::Rune((*code).into()),
             Literal::String(bytes) => Value::string(&bytes[..]),
         }
     }
