@@ -6,7 +6,7 @@ use std::sync::Arc;
 /// How many calls may be waiting for an answer at once.
 pub const MAX_DEPTH: usize = 10_000_000;
 /// How many tags, closures and arrays may be alive at once on one thread.
-pub const MAX_CELLS: usize = 25_000_000;
+pub const MAX_CELLS: usize = 16_000_000;
 /// The size of the largest string, array or integer, and of the stack.
 pub const MAX_BYTES: usize = 1 << 30;
 

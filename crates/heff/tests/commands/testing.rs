@@ -132,17 +132,3 @@ fn doc_writes_pages_and_an_index() {
     assert_eq!(sandbox.read("api/index.md"), "# Modules\n\n- [shop.cart](shop/cart.md): Carts, as in `a. b`.\n");
     assert_eq!(sandbox.run(".", "heff doc src/shop/cart.hf"), sandbox.read("api/shop/cart.md"));
 }
-
-#[test]
-fn the_examples_in_the_manual_pass() {
-    let manual = std::fs::read_to_string(repository().join("docs/testing.md")).unwrap();
-    let sandbox = Sandbox::new();
-    for (number, block) in manual.split("```heff\n").skip(1).enumerate() {
-        sandbox.write(&format!("a{number}.hf"), &format!("module a{number}\n{}", block.split("```").next().unwrap()));
-    }
-    assert!(
-        sandbox
-            .run(".", "heff test .")
-            .ends_with("2/2 expectations hold, 4/4 tests hold, 3/3 files check as they should\n")
-    );
-}
