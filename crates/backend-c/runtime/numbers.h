@@ -80,19 +80,37 @@ HEFF_INLINE heff heff_int_mul(heff a, heff b, int taken) {
   return heff_big_mul(a, b, taken);
 }
 
-HEFF_INLINE heff heff_int_div(heff a, heff b, int taken) {
-  if (!heff_are_small(a, b) || HEFF_RARELY(b <= 0)) return heff_big_div(a, b, taken);
+// These two need a positive divisor.
+HEFF_INLINE heff heff_small_div(heff a, heff b) {
   heff sign = a >> 63;
   return HEFF_INT((heff)((uint64_t)((a >> 1) ^ sign) / (uint64_t)(b >> 1)) ^ sign);
 }
 
-HEFF_INLINE heff heff_int_mod(heff a, heff b, int taken) {
-  if (!heff_are_small(a, b) || HEFF_RARELY(b <= 0)) return heff_big_mod(a, b, taken);
+HEFF_INLINE heff heff_small_mod(heff a, heff b) {
   if (__builtin_constant_p(b) && (b & (b - 1)) == 0) return a & (b - 1);
   if (HEFF_LIKELY(a >= 0)) return (heff)((uint64_t)a % (uint64_t)b);
   heff remainder = a % b;
   return remainder < 0 ? remainder + b : remainder;
 }
+
+HEFF_INLINE heff heff_int_div(heff a, heff b, int taken) {
+  return heff_are_small(a, b) && HEFF_LIKELY(b > 0) ? heff_small_div(a, b) : heff_big_div(a, b, taken);
+}
+HEFF_INLINE heff heff_int_mod(heff a, heff b, int taken) {
+  return heff_are_small(a, b) && HEFF_LIKELY(b > 0) ? heff_small_mod(a, b) : heff_big_mod(a, b, taken);
+}
+
+// Against a small Int, a big one needs only its sign.
+HEFF_INLINE bool heff_is_below(heff a, heff small) {
+  return HEFF_RARELY(heff_is_object(a)) ? heff_cell_tag(a) == HEFF_NEGATIVE : a < small;
+}
+HEFF_INLINE bool heff_is_above(heff a, heff small) {
+  return HEFF_RARELY(heff_is_object(a)) ? heff_cell_tag(a) == HEFF_POSITIVE : a > small;
+}
+
+// A sum of a few such small Ints is small.
+HEFF_INLINE bool heff_is_modest(heff a) { return (uint64_t)a + (1ULL << 58) < 1ULL << 59; }
+HEFF_INLINE heff heff_least(heff a, heff b) { return a < b ? a : b; }
 
 HEFF_INLINE heff heff_int_eq(heff a, heff b, int taken) {
   return heff_bool(heff_are_small(a, b) ? a == b : heff_big_compare(a, b, taken) == 0);
@@ -113,16 +131,20 @@ HEFF_INLINE heff heff_int_xor(heff a, heff b, int taken) {
   return heff_are_small(a, b) ? a ^ b : heff_big_bitwise(a, b, taken, '^');
 }
 
+HEFF_INLINE heff heff_small_shl(heff a, heff count) { return (heff)((uint64_t)a << (count >> 1)); }
+HEFF_INLINE heff heff_small_shr(heff a, heff count) { return (a >> (count >> 1)) & -2; }
+HEFF_INLINE bool heff_can_shift(heff count) { return HEFF_LIKELY((uint64_t)count < HEFF_INT(64)); }
+HEFF_INLINE bool heff_can_shift_left(heff a, heff count) {
+  return heff_can_shift(count) && HEFF_LIKELY(heff_small_shl(a, count) >> (count >> 1) == a);
+}
+
 HEFF_INLINE heff heff_int_shl(heff a, heff count, int taken) {
-  if (heff_are_small(a, count) && HEFF_LIKELY((uint64_t)count < HEFF_INT(64))) {
-    heff shifted = (heff)((uint64_t)a << (count >> 1));
-    if (HEFF_LIKELY(shifted >> (count >> 1) == a)) return shifted;
-  }
+  if (heff_are_small(a, count) && heff_can_shift_left(a, count)) return heff_small_shl(a, count);
   return heff_big_shift(a, count, taken, true);
 }
 
 HEFF_INLINE heff heff_int_shr(heff a, heff count, int taken) {
-  if (heff_are_small(a, count) && HEFF_LIKELY((uint64_t)count < HEFF_INT(64))) return (a >> (count >> 1)) & -2;
+  if (heff_are_small(a, count) && heff_can_shift(count)) return heff_small_shr(a, count);
   return heff_big_shift(a, count, taken, false);
 }
 

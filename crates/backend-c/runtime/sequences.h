@@ -76,6 +76,9 @@ typedef struct {
 
 #define HEFF_ITEMS(array) (HEFF_AS(heff_array_object, array)->items)
 
+// At an index that is an Int in range.
+#define HEFF_ITEM(array, index) (*(heff *)((char *)HEFF_ITEMS(array) + 4 * (index)))
+
 HEFF_INLINE size_t heff_size(heff array) { return (size_t)HEFF_AS(heff_array_object, array)->length; }
 HEFF_INLINE heff heff_array_length(heff array) { return HEFF_INT(heff_size(array)); }
 

@@ -12,6 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// How many words a call that takes no stack can pass in registers.
 pub const REGISTERS: usize = 6;
 
+/// The family that closures have when their code reads them as cells. The first field is that code.
+pub const CLOSURE: &str = "#closure";
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Convention {
     /// It is called from the runtime, so it takes values and gives one.
@@ -205,7 +208,7 @@ fn forwarder(callee: &Function, id: FunctionId) -> Function {
 fn read_captures(function: &mut Function, captures: usize) {
     let closure = function.new_variable("closure");
     let variants = vec![Variant { name: String::new(), fields: vec![String::new(); captures + 1] }];
-    let family = Arc::new(Family { name: "#closure".into(), kind: FamilyKind::Data, recursive: true, variants });
+    let family = Arc::new(Family { name: CLOSURE.into(), kind: FamilyKind::Data, recursive: true, variants });
     let Block { parameters, steps, place, .. } = &mut function.blocks[0];
     let reads = (1..).zip(parameters.splice(..captures, [closure])).map(|(index, result)| Step {
         result,

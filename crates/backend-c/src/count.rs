@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Analysis;
 use crate::borrow::consumes;
-use crate::convention::can_fail;
+use crate::convention::{CLOSURE, can_fail};
 use crate::lending::{Lender, Lenders};
 use crate::liveness::{Graph, live_in};
 use crate::reuse::{Demand, demands, size_made};
@@ -132,8 +132,8 @@ pub fn takes_ints(step: &Step, layout: &Layout) -> bool {
     use Simple::{IntAdd, IntAnd, IntDiv, IntEq, IntLe, IntLt, IntMod, IntMul, IntOr, IntShl, IntShr, IntSub, IntXor};
     let Operation::Primitive(Primitive::Simple(simple)) = step.operation else { return false };
     match simple {
-        IntEq => step.operands.iter().all(|operand| layout.of(operand).range().is_none()),
-        IntAdd | IntSub | IntMul | IntDiv | IntMod | IntLt | IntLe | IntAnd | IntOr | IntXor | IntShl | IntShr => true,
+        IntEq | IntLt | IntLe => step.operands.iter().all(|operand| layout.of(operand).range().is_none()),
+        IntAdd | IntSub | IntMul | IntDiv | IntMod | IntAnd | IntOr | IntXor | IntShl | IntShr => true,
         _ => false,
     }
 }
@@ -404,6 +404,9 @@ impl<'a> Counter<'a> {
         for borrower in self.borrowers[cell.index()].clone() {
             let read = self.reads[borrower.index()].filter(|(_, read, _)| (read.index, read.arity()) == (tag, size));
             let storage = self.layout.variables[borrower.index()];
+            if read.is_some_and(|(_, tag, _)| tag.family.name == CLOSURE) {
+                fields[0] = Fate::Immediate;
+            }
             match read.map(|(_, _, field)| &mut fields[field]) {
                 Some(fate @ Fate::Dropped) if self.is_or_lends_live(borrower) => *fate = Fate::Kept(borrower),
                 Some(fate @ Fate::Dropped) if storage != Storage::Value && !storage.is_wide() => {

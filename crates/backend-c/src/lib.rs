@@ -8,6 +8,7 @@
 //! | [`borrow`] | which parameters a function only borrows |
 //! | [`lending`] | which variables are kept alive by others |
 //! | [`count`] | where references are added and dropped, and which cells are reused |
+//! | [`hot`] | which loops get a faster copy |
 //! | [`emit`](mod@emit) | the text, in units |
 
 mod borrow;
@@ -16,6 +17,7 @@ mod count;
 mod emit;
 mod flow;
 pub mod foreign;
+mod hot;
 mod lending;
 mod liveness;
 mod provider;
@@ -45,29 +47,31 @@ struct Analysis {
     /// For each parameter of each function, whether the caller hands over a reference.
     owns: Vec<Vec<bool>>,
     unwinds: bool,
+    /// Whether speed is worth more C.
+    release: bool,
 }
 
-fn analyse(program: &Program, features: Features) -> Analysis {
+fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
     let mut program = program.clone();
     let conventions = convention::choose(&mut program, features.unwinds);
     let flow = flow::Flow::new(&program);
     let usages = usage::infer(&program, &flow);
     let layouts = storage::infer(&program, &conventions, usages);
     let owns = borrow::infer(&program, &conventions, &layouts, &flow);
-    Analysis { program, conventions, layouts, owns, unwinds: features.unwinds }
+    Analysis { program, conventions, layouts, owns, unwinds: features.unwinds, release }
 }
 
 /// The program's own C, to be linked with its providers' units and with [`RUNTIME`]. All of them include [`HEADERS`],
 /// and must be compiled with the macros of the features.
-pub fn emit(program: &Program, features: Features) -> Vec<Unit> {
-    emit::units(&analyse(program, features), 1000)
+pub fn emit(program: &Program, features: Features, release: bool) -> Vec<Unit> {
+    emit::units(&analyse(program, features, release), 1000)
 }
 
 /// The program, its providers and the runtime as one file, to be compiled with `-O2 -pthread -lm`.
 pub fn emit_whole(program: &Program, providers: &[Provider]) -> String {
     let providers = Provider::reached(providers, program);
     let features = Features::of(&providers);
-    let own = emit::units(&analyse(program, features), usize::MAX);
+    let own = emit::units(&analyse(program, features, true), usize::MAX);
     let units: Vec<Unit> = providers.iter().map(|provider| provider.unit()).chain(own).collect();
     runtime::amalgamate(features, &units)
 }
@@ -76,6 +80,6 @@ pub fn emit_whole(program: &Program, providers: &[Provider]) -> String {
 pub fn emit_files(program: &Program, providers: &[Provider]) -> Vec<(String, String)> {
     let providers = Provider::reached(providers, program);
     let features = Features::of(&providers);
-    let units = providers.iter().map(|provider| provider.unit()).chain(emit(program, features));
+    let units = providers.iter().map(|provider| provider.unit()).chain(emit(program, features, true));
     runtime::with_files(features, units)
 }

@@ -72,7 +72,9 @@ pub fn compile(program: &Program, providers: &[Provider], options: &Options, cac
     };
     let runtime = RUNTIME.iter().map(|(name, text)| Unit { name: name.replace(".c", ""), text: (*text).into() });
     let support = runtime.chain(providers.iter().map(|provider| provider.unit()));
-    let own = heff_backend_c::emit(program, features).into_iter().map(|unit| compiler.job(unit, level, cache_dir));
+    let own = heff_backend_c::emit(program, features, options.release)
+        .into_iter()
+        .map(|unit| compiler.job(unit, level, cache_dir));
     let jobs: Vec<Job> = own.chain(support.map(|unit| compiler.job(unit, fast, &shared))).collect();
 
     let mut link: Vec<OsString> = jobs.iter().map(|job| job.file("o").into()).collect();

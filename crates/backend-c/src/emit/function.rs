@@ -10,12 +10,14 @@ use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Variable};
 use heff_ir::term::Test;
 use heff_ir::{Literal, Tag};
 
+use super::fast::Point;
 use super::names::identifier;
 use super::number::{c_type, convert, fixed_literal, float_literal, from_word, to_word};
 use super::statics::Statics;
 use crate::Analysis;
 use crate::convention::REGISTERS;
 use crate::count::{self, Action, Counted, Fate, Spare};
+use crate::hot::{self, Region};
 use crate::liveness::Graph;
 use crate::storage::{Layout, Storage};
 use crate::usage::Usage;
@@ -80,7 +82,7 @@ pub struct Writer<'a, 'b> {
     pub statics: &'b mut Statics<'a>,
     pub analysis: &'a Analysis,
     pub layout: &'a Layout,
-    function: &'a Function,
+    pub function: &'a Function,
     graph: &'b Graph,
     counted: &'b [Counted],
     /// For each block, how much is written where it is reached.
@@ -88,6 +90,12 @@ pub struct Writer<'a, 'b> {
     /// The blocks with labels that are still to be written, by rank, and all that have labels.
     waiting: BTreeSet<usize>,
     labels: BTreeMap<BlockId, usize>,
+    regions: &'b [Region],
+    /// The region whose faster copy is being written.
+    fast: Option<&'b Region>,
+    /// The points of the general code that a faster copy goes to, with their numbers.
+    points: BTreeMap<Point, usize>,
+    label_count: usize,
     variables: Vec<Option<String>>,
     /// The locals of each C type.
     locals: BTreeMap<String, Vec<String>>,
@@ -102,6 +110,8 @@ pub fn write(statics: &mut Statics, id: FunctionId) -> String {
     let function = &analysis.program.functions[id.index()];
     let graph = &Graph::new(function);
     let counted = &count::insert(analysis, id.index(), graph);
+    let layout = &analysis.layouts[id.index()];
+    let regions = &if analysis.release { hot::regions(id, function, graph, layout, counted) } else { vec![] };
     let mut weights = vec![0; function.blocks.len()];
     for block in graph.order.iter().rev() {
         let inline = function[*block].end.successors().filter(|next| graph.predecessors[next.index()].len() == 1);
@@ -111,13 +121,17 @@ pub fn write(statics: &mut Statics, id: FunctionId) -> String {
     let mut writer = Writer {
         statics,
         analysis,
-        layout: &analysis.layouts[id.index()],
+        layout,
         function,
         graph,
         counted,
         weights,
         waiting: BTreeSet::new(),
         labels: BTreeMap::new(),
+        regions,
+        fast: None,
+        points: BTreeMap::new(),
+        label_count: 0,
         variables: vec![None; function.variables.len()],
         locals: BTreeMap::new(),
         local_count: 0,
@@ -127,14 +141,7 @@ pub fn write(statics: &mut Statics, id: FunctionId) -> String {
     };
     let parameters = writer.receive_parameters(id);
     writer.blocks(BlockId(0));
-    while let Some(rank) = writer.waiting.pop_first() {
-        let label = format!("block{}", writer.labels[&graph.order[rank]]);
-        if let Some(length) = writer.text.strip_suffix(&format!("\n  goto {label};\n")).map(str::len) {
-            writer.text.truncate(length + 1);
-        }
-        let _ = writeln!(writer.text, "{label}:");
-        writer.blocks(graph.order[rank]);
-    }
+    writer.labelled_blocks();
 
     let mut text = format!("\n{} {{\n", signature(analysis, names, id, &parameters));
     for (c_type, locals) in &writer.locals {
@@ -143,7 +150,7 @@ pub fn write(statics: &mut Statics, id: FunctionId) -> String {
     text + &writer.text + "}\n"
 }
 
-impl Writer<'_, '_> {
+impl<'b> Writer<'_, 'b> {
     pub fn line(&mut self, line: impl AsRef<str>) {
         let _ = writeln!(self.text, "{:indent$}{}", "", line.as_ref(), indent = 2 * self.depth);
     }
@@ -236,12 +243,55 @@ impl Writer<'_, '_> {
     }
 
     fn go_to(&mut self, block: BlockId) {
-        let next = self.labels.len() + 1;
-        let label = *self.labels.entry(block).or_insert(next);
-        if label == next {
+        let label = *self.labels.entry(block).or_insert_with(|| {
             self.waiting.insert(self.graph.rank[block.index()]);
-        }
+            self.label_count += 1;
+            self.label_count
+        });
         self.line(format!("goto block{label};"));
+    }
+
+    fn labelled_blocks(&mut self) {
+        while let Some(rank) = self.waiting.pop_first() {
+            let block = self.graph.order[rank];
+            let label = format!("block{}", self.labels[&block]);
+            if let Some(length) = self.text.strip_suffix(&format!("\n  goto {label};\n")).map(str::len) {
+                self.text.truncate(length + 1);
+            }
+            let _ = writeln!(self.text, "{label}:");
+            self.blocks(block);
+        }
+    }
+
+    pub fn general_label(&mut self, point: Point) -> String {
+        let next = self.points.len() + 1;
+        format!("general{}", self.points.entry(point).or_insert(next))
+    }
+
+    fn mark(&mut self, point: Point) {
+        if let Some(number) = self.points.get(&point).filter(|_| self.fast.is_none()) {
+            let _ = writeln!(self.text, "general{number}:");
+        }
+    }
+
+    /// The tests on entry to a region, and then its faster copy, which has labels of its own.
+    fn fast_copy(&mut self, region: &'b Region) {
+        let entry = region.blocks[0];
+        self.fast = Some(region);
+        let last = self.enter(region);
+        self.label_count += 1;
+        let labels = std::mem::replace(&mut self.labels, BTreeMap::from([(entry, self.label_count)]));
+        let waiting = std::mem::take(&mut self.waiting);
+        if self.graph.starts_loop(entry) {
+            let _ = writeln!(self.text, "block{}:", self.label_count);
+        }
+        if let Some((counter, last)) = region.counter.as_ref().zip(last) {
+            let (at, label) = (self.variable(counter.variable), self.general_label((entry, 0)));
+            self.line(format!("if ({at} > {last}) goto {label};"));
+        }
+        self.blocks(entry);
+        self.labelled_blocks();
+        (self.fast, self.labels, self.waiting) = (None, labels, waiting);
     }
 
     /// Writes a block, and all that only it leads to.
@@ -251,12 +301,52 @@ impl Writer<'_, '_> {
         }
         let mut next = Some(first);
         while let Some(block) = next {
-            self.actions(block, &self.counted[block.index()].actions);
+            match self.fast {
+                Some(region) if !region.blocks.contains(&block) => {
+                    let label = self.general_label((block, 0));
+                    return self.line(format!("goto {label};"));
+                }
+                Some(region) if self.follows_call(block) => {
+                    self.expect_small(region, &self.function[block].parameters, (block, 0));
+                }
+                Some(_) => {}
+                None => {
+                    self.regions.iter().filter(|region| region.blocks[0] == block).for_each(|it| self.fast_copy(it))
+                }
+            }
+            self.actions_of(block);
             next = self.end(block);
         }
     }
 
+    fn follows_call(&self, block: BlockId) -> bool {
+        self.graph.predecessors[block.index()].iter().any(|from| self.function[*from].end.callee().is_some())
+    }
+
+    fn actions_of(&mut self, block: BlockId) {
+        let (actions, steps) = (&self.counted[block.index()].actions, &self.function[block].steps);
+        let mut cannot_have_failed = false;
+        for (position, action) in actions.iter().enumerate() {
+            self.mark((block, position));
+            match (action, self.fast) {
+                (Action::Step(index, manner), Some(region)) => {
+                    cannot_have_failed = self.fast_step(region, &steps[*index], (block, position));
+                    if !cannot_have_failed {
+                        self.step(&steps[*index], manner);
+                        self.expect_small(region, &[steps[*index].result], (block, position + 1));
+                    }
+                }
+                (Action::Check(_), _) if cannot_have_failed => {}
+                _ => self.actions(block, std::slice::from_ref(action)),
+            }
+        }
+        self.mark((block, actions.len()));
+    }
+
     fn counting(&mut self, verb: &str, atom: &Atom) {
+        if self.fast.is_some_and(|region| region.is_small(atom, self.layout)) {
+            return;
+        }
         let is_int = atom.variable().is_some_and(|variable| self.layout.usages[variable.index()] == Usage::Int);
         let value = self.value(atom);
         self.line(format!("heff_{verb}{}({value});", if is_int { "_int" } else { "" }));

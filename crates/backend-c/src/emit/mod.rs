@@ -1,5 +1,6 @@
 //! The C text of a program, in units.
 
+mod fast;
 mod function;
 mod names;
 mod number;

@@ -38,6 +38,15 @@ fn function_name(primitive: Primitive) -> String {
     name
 }
 
+/// The tag of an array whose elements are held so.
+pub fn array_tag(items: Storage) -> &'static str {
+    match items {
+        Storage::Number(Number::Float(Precision::Double)) => "HEFF_FLOAT_ARRAY",
+        _ if items.is_wide() => "HEFF_WORD_ARRAY",
+        _ => "HEFF_ARRAY",
+    }
+}
+
 fn storage_of(representation: Representation) -> Storage {
     Number::of(representation).map_or(Storage::Value, Storage::Number)
 }
@@ -144,10 +153,20 @@ impl Writer<'_, '_> {
     }
 
     /// An operation on `Int`s that needs no check.
-    fn small_arithmetic(&mut self, simple: Simple, step: &Step) -> Option<String> {
+    pub fn small_arithmetic(&mut self, simple: Simple, step: &Step) -> Option<String> {
         let [first, second] = &step.operands[..] else { return None };
-        if simple == Simple::IntEq && !takes_ints(step, self.layout) {
-            return Some(format!("heff_bool({} == {})", self.value(first), self.value(second)));
+        if matches!(simple, Simple::IntEq | Simple::IntLt | Simple::IntLe) && !takes_ints(step, self.layout) {
+            let sides = (self.layout.of(first).range().is_some(), self.layout.of(second).range().is_some());
+            let (a, b) = (self.value(first), self.value(second));
+            return Some(match (simple, sides) {
+                (Simple::IntEq, _) => format!("heff_bool({a} == {b})"),
+                (Simple::IntLt, (true, true)) => format!("heff_bool({a} < {b})"),
+                (_, (true, true)) => format!("heff_bool({a} <= {b})"),
+                (Simple::IntLt, (_, true)) => format!("heff_bool(heff_is_below({a}, {b}))"),
+                (Simple::IntLt, _) => format!("heff_bool(heff_is_above({b}, {a}))"),
+                (_, (_, true)) => format!("heff_bool(!heff_is_above({a}, {b}))"),
+                _ => format!("heff_bool(!heff_is_below({b}, {a}))"),
+            });
         }
         let (x, y): (Range, Range) = (self.layout.of(first).range()?, self.layout.of(second).range()?);
         self.layout.variables[step.result.index()].range()?;
@@ -161,8 +180,6 @@ impl Writer<'_, '_> {
             Simple::IntAnd => format!("{a} & {b}"),
             Simple::IntOr => format!("{a} | {b}"),
             Simple::IntXor => format!("{a} ^ {b}"),
-            Simple::IntLt => format!("heff_bool({a} < {b})"),
-            Simple::IntLe => format!("heff_bool({a} <= {b})"),
             _ => return None,
         })
     }
@@ -170,18 +187,19 @@ impl Writer<'_, '_> {
     /// Reading or writing an element, which is unboxed if it is known to be a wide number.
     fn array_access(&mut self, simple: Simple, step: &Step) -> Option<(String, Storage)> {
         let kind = |storage: Storage| match storage {
-            Storage::Number(Number::Float(Precision::Double)) => ("_float", "HEFF_FLOAT_ARRAY", storage),
-            _ if storage.is_wide() => ("_word", "HEFF_WORD_ARRAY", storage),
-            _ => ("", "HEFF_ARRAY", Storage::Value),
+            Storage::Number(Number::Float(Precision::Double)) => ("_float", storage),
+            _ if storage.is_wide() => ("_word", storage),
+            _ => ("", Storage::Value),
         };
         match (simple, &step.operands[..]) {
             (Simple::ArrayGet, [array, index]) => {
-                let (suffix, _, storage) = kind(self.layout.variables[step.result.index()]);
+                let (suffix, storage) = kind(self.layout.variables[step.result.index()]);
                 let verb = if lends(step, self.layout) { "peek" } else { "get" };
                 Some((format!("heff_array_{verb}{suffix}({}, {})", self.value(array), self.value(index)), storage))
             }
             (Simple::ArraySet | Simple::ArrayPush, [place @ .., item]) => {
-                let (_, tag, storage) = kind(self.layout.of(item));
+                let storage = kind(self.layout.of(item)).1;
+                let tag = array_tag(storage);
                 let place: Vec<String> = place.iter().map(|atom| self.value(atom)).collect();
                 let item = to_word(self.atom(item, storage), storage);
                 Some((format!("{}({}, {item}, {tag})", function_name(simple.into()), place.join(", ")), Storage::Value))

@@ -1,0 +1,322 @@
+//! The regions that get a second, faster copy: innermost loops, and small recursive functions.
+//!
+//! The copy assumes what nearly always holds: that each `Int` is small, that an array is unique and of the expected
+//! kind, and that a counter keeps its indexes in range. What can be tested once is tested on entry. Where an assumption
+//! fails, the copy jumps to the same point in the general code, with which it shares its variables. That code comes
+//! back through the entry on its next turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Step, Variable};
+use heff_ir::term::Test;
+use heff_ir::{Literal, Primitive, Representation, Simple};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::count::{Action, Counted};
+use crate::lending::lends;
+use crate::liveness::Graph;
+use crate::storage::{Layout, Storage};
+use crate::usage::Usage;
+
+/// The most actions and blocks that are worth copying, in a loop and in a whole function.
+const LARGEST_LOOP: usize = 200;
+const LARGEST_FUNCTION: usize = 60;
+
+/// With no more terms than this, an index of modest terms cannot overflow.
+const MOST_TERMS: usize = 4;
+
+#[derive(Default)]
+pub struct Region {
+    /// In reverse postorder, so the entry is first.
+    pub blocks: Vec<BlockId>,
+    /// The counted variables that are small here, and those of them that are tested on entry.
+    pub small: FxHashSet<Variable>,
+    pub tested: BTreeSet<Variable>,
+    /// For each variable that is the same array as one on entry, that one.
+    pub origins: FxHashMap<Variable, Variable>,
+    pub arrays: BTreeMap<Variable, ArrayUse>,
+    pub counter: Option<Counter>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ArrayUse {
+    /// How its elements are held, if any access cares.
+    pub items: Option<Storage>,
+    pub is_written: bool,
+}
+
+/// A sum of atoms that the loop does not change, each with whether it is subtracted.
+pub type Offset = Vec<(bool, Atom)>;
+
+/// A parameter of the entry that goes up by one each turn, until it passes a bound.
+pub struct Counter {
+    pub variable: Variable,
+    /// The comparison that ends the entry block.
+    pub test: Variable,
+    pub bound: Atom,
+    pub includes_bound: bool,
+    /// The steps that give the same each turn, by block and index. They are done on entry.
+    pub invariants: Vec<(BlockId, usize)>,
+    /// For each variable that is the counter and an offset, that offset.
+    pub offsets: FxHashMap<Variable, Offset>,
+    /// Such an index, and the array or string that the loop keeps it within, with whether that is a string.
+    pub indexes: BTreeSet<(Variable, Variable, bool)>,
+}
+
+pub fn simple(step: &Step) -> Option<Simple> {
+    if let Operation::Primitive(Primitive::Simple(simple)) = step.operation { Some(simple) } else { None }
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    graph: &'a Graph,
+    layout: &'a Layout,
+    counted: &'a [Counted],
+    region: Region,
+    /// The variables that the region defines, but for the parameters of its entry.
+    inner: FxHashSet<Variable>,
+}
+
+pub fn regions(
+    id: FunctionId,
+    function: &Function,
+    graph: &Graph,
+    layout: &Layout,
+    counted: &[Counted],
+) -> Vec<Region> {
+    let headers: Vec<BlockId> = graph.order.iter().copied().filter(|block| graph.starts_loop(*block)).collect();
+    let mut bodies: Vec<Vec<BlockId>> = headers.iter().filter_map(|header| innermost_loop(graph, *header)).collect();
+    if headers.is_empty() && function.blocks.iter().any(|block| block.end.callee() == Some(id)) {
+        bodies.push(graph.order.clone());
+    }
+    let largest = if headers.is_empty() { LARGEST_FUNCTION } else { LARGEST_LOOP };
+    bodies.retain(|body| body.iter().map(|block| 1 + counted[block.index()].actions.len()).sum::<usize>() <= largest);
+    let find = |blocks| {
+        let region = Region { blocks, ..Region::default() };
+        Finder { function, graph, layout, counted, region, inner: FxHashSet::default() }.find()
+    };
+    bodies.into_iter().filter_map(find).collect()
+}
+
+fn innermost_loop(graph: &Graph, header: BlockId) -> Option<Vec<BlockId>> {
+    let mut body = FxHashSet::from_iter([header]);
+    let mut pending = graph.predecessors[header.index()].clone();
+    pending.retain(|from| graph.closes_loop(*from, header));
+    while let Some(block) = pending.pop() {
+        if body.insert(block) {
+            if graph.starts_loop(block) || body.len() > LARGEST_LOOP {
+                return None;
+            }
+            pending.extend(&graph.predecessors[block.index()]);
+        }
+    }
+    let mut body: Vec<BlockId> = body.into_iter().collect();
+    body.sort_by_key(|block| graph.rank[block.index()]);
+    Some(body)
+}
+
+impl Region {
+    pub fn is_small(&self, atom: &Atom, layout: &Layout) -> bool {
+        layout.of(atom).range().is_some() || atom.variable().is_some_and(|variable| self.small.contains(&variable))
+    }
+
+    pub fn origin(&self, atom: &Atom) -> Option<Variable> {
+        self.origins.get(&atom.variable()?).copied()
+    }
+}
+
+impl<'a> Finder<'a> {
+    fn steps(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
+        let function = self.function;
+        self.region.blocks.clone().into_iter().flat_map(move |block| &function[block].steps)
+    }
+
+    /// What the region's jumps pass to a parameter.
+    fn arguments(&self, block: BlockId, position: usize) -> Vec<&'a Atom> {
+        let before = self.graph.predecessors[block.index()].iter().filter(|from| self.region.blocks.contains(from));
+        let ends = before.map(|from| &self.function[*from].end).filter(|end| matches!(end, End::Jump(..)));
+        ends.map(|end| &end.operands()[position]).collect()
+    }
+
+    fn find(mut self) -> Option<Region> {
+        self.inner = self.steps().map(|step| step.result).collect();
+        self.inner.extend(self.region.blocks[1..].iter().flat_map(|block| &self.function[*block].parameters));
+        self.find_small()?;
+        self.find_arrays();
+        self.region.counter = self.find_counter();
+        let is_checked = |step: &&Step| {
+            let is_small = |variable| self.region.small.contains(&variable);
+            matches!(step.operation, Operation::Primitive(p) if p.parameters() == [Representation::Int; 2])
+                && step.operands.iter().filter_map(Atom::variable).chain([step.result]).any(is_small)
+        };
+        let gains = self.steps().filter(is_checked).count() >= 2 || !self.region.arrays.is_empty();
+        gains.then_some(self.region)
+    }
+
+    /// Fails if a literal is big.
+    fn find_small(&mut self) -> Option<()> {
+        let (function, layout) = (self.function, self.layout);
+        let is_int =
+            |variable: &Variable| layout.is_counted(*variable) && layout.usages[variable.index()] == Usage::Int;
+        for id in self.region.blocks.clone() {
+            let block = &function[id];
+            for (position, parameter) in block.parameters.iter().enumerate() {
+                let arguments = self.arguments(id, position);
+                let is_joined = id != self.region.blocks[0]
+                    && !arguments.is_empty()
+                    && arguments.iter().all(|argument| self.region.is_small(argument, layout));
+                if is_int(parameter) || (is_joined && layout.is_counted(*parameter)) {
+                    let is_big = |atom: &&Atom| atom.variable().is_none() && layout.of(atom) == Storage::Value;
+                    if arguments.iter().any(is_big) {
+                        return None;
+                    }
+                    self.region.small.insert(*parameter);
+                }
+            }
+            for step in &block.steps {
+                let gives_int = matches!(step.operation, Operation::Primitive(p) if p.result() == Representation::Int);
+                if is_int(&step.result) || (gives_int && layout.is_counted(step.result)) {
+                    self.region.small.insert(step.result);
+                }
+            }
+            self.region.small.extend(block.operands().filter_map(Atom::variable).filter(is_int));
+        }
+        self.region.tested = self.region.small.difference(&self.inner).copied().collect();
+        Some(())
+    }
+
+    fn find_arrays(&mut self) {
+        let (function, entry) = (self.function, self.region.blocks[0]);
+        let mut spoiled = FxHashSet::default();
+        for step in self
+            .steps()
+            .filter(|step| is_access(step) || matches!(simple(step), Some(Simple::StringByte | Simple::StringLength)))
+        {
+            let outer = step.operands[0].variable().filter(|array| !self.inner.contains(array));
+            self.region.origins.extend(outer.map(|array| (array, array)));
+        }
+        for id in self.region.blocks.clone() {
+            for (position, parameter) in function[id].parameters.iter().enumerate().filter(|_| id != entry) {
+                let origins: BTreeSet<_> =
+                    self.arguments(id, position).iter().map(|it| self.region.origin(it)).collect();
+                match (origins.len(), origins.first()) {
+                    (1, Some(Some(origin))) => _ = self.region.origins.insert(*parameter, *origin),
+                    _ => spoiled.extend(origins.into_iter().flatten()),
+                }
+            }
+            for step in &function[id].steps {
+                let Some(origin) = step.operands.first().and_then(|array| self.region.origin(array)) else { continue };
+                let items = match simple(step) {
+                    Some(Simple::ArrayGet) => Some(self.layout.variables[step.result.index()])
+                        .filter(|storage| storage.is_wide() || lends(step, self.layout)),
+                    Some(Simple::ArraySet) => Some(self.layout.of(&step.operands[2])),
+                    Some(Simple::ArrayVacate) => None,
+                    _ => continue,
+                };
+                let items = items.map(|storage| if storage.is_wide() { storage } else { Storage::Value });
+                let known = self.region.arrays.entry(origin).or_default();
+                spoiled.extend(known.items.zip(items).is_some_and(|(one, other)| one != other).then_some(origin));
+                known.items = known.items.or(items);
+                if simple(step) != Some(Simple::ArrayGet) {
+                    known.is_written = true;
+                    self.region.origins.insert(step.result, origin);
+                }
+            }
+        }
+        for (position, parameter) in function[entry].parameters.iter().enumerate() {
+            for origin in self.arguments(entry, position).iter().map(|argument| self.region.origin(argument)) {
+                spoiled.extend([origin, Some(*parameter)].into_iter().flatten().filter(|_| origin != Some(*parameter)));
+            }
+        }
+        spoiled.extend(self.escaping().filter(|origin| self.region.arrays.get(origin).is_some_and(|it| it.is_written)));
+        self.region.origins.retain(|_, origin| !spoiled.contains(origin));
+        self.region.arrays.retain(|origin, _| !spoiled.contains(origin));
+    }
+
+    /// The arrays that might get another reference.
+    fn escaping(&self) -> impl Iterator<Item = Variable> {
+        let operands = self.steps().flat_map(|step| &step.operands[usize::from(is_access(step))..]);
+        let blocks = self.region.blocks.iter();
+        let ends = blocks.clone().map(|block| &self.function[*block].end).filter(|end| !matches!(end, End::Jump(..)));
+        let actions = blocks.flat_map(|block| &self.counted[block.index()].actions);
+        let copied = actions.filter_map(|action| if let Action::Dup(atom) = action { Some(atom) } else { None });
+        operands.chain(ends.flat_map(End::operands)).chain(copied).filter_map(|atom| self.region.origin(atom))
+    }
+
+    fn find_counter(&self) -> Option<Counter> {
+        let entry = self.region.blocks[0];
+        let block = &self.function[entry];
+        let End::Switch { subject: Atom::Variable(test), arms, default } = &block.end else { return None };
+        let is_true = |arm: &&(Test, BlockId)| matches!(&arm.0, Test::Tag(tag) if tag.index == 1);
+        let onward = arms.iter().find(is_true).map(|arm| arm.1).or(*default)?;
+        let comparison = block.steps.iter().find(|step| step.result == *test)?;
+        let (Some(kind @ (Simple::IntLe | Simple::IntLt)), [Atom::Variable(variable), bound]) =
+            (simple(comparison), &comparison.operands[..])
+        else {
+            return None;
+        };
+        let position = block.parameters.iter().position(|parameter| parameter == variable)?;
+        let mut counter = Counter {
+            variable: *variable,
+            test: *test,
+            bound: bound.clone(),
+            includes_bound: kind == Simple::IntLe,
+            invariants: vec![],
+            offsets: FxHashMap::from_iter([(*variable, vec![])]),
+            indexes: BTreeSet::new(),
+        };
+        let mut steady = FxHashSet::default();
+        let is_steady = |atom: &Atom, steady: &FxHashSet<Variable>| {
+            let changes =
+                |v: Variable| (self.inner.contains(&v) || block.parameters.contains(&v)) && !steady.contains(&v);
+            self.region.is_small(atom, self.layout) && !atom.variable().is_some_and(changes)
+        };
+        for &id in &self.region.blocks {
+            for (index, step) in self.function[id].steps.iter().enumerate() {
+                let offset = |position: usize| counter.offsets.get(&step.operands[position].variable()?).cloned();
+                let is_fixed = |position: usize| is_steady(&step.operands[position], &steady);
+                let moved = |from: usize, subtracts: bool| {
+                    let mut offset = offset(from).filter(|offset| is_fixed(1 - from) && offset.len() < MOST_TERMS)?;
+                    offset.push((subtracts, step.operands[1 - from].clone()));
+                    Some((step.result, offset))
+                };
+                let sequence = step.operands.first().and_then(|operand| self.region.origin(operand));
+                match simple(step) {
+                    Some(Simple::ArrayLength | Simple::StringLength) if sequence.is_some() => {}
+                    Some(Simple::IntAdd | Simple::IntSub | Simple::IntMul) if is_fixed(0) && is_fixed(1) => {}
+                    other => {
+                        match (other, sequence) {
+                            (Some(Simple::IntAdd), _) => counter.offsets.extend(moved(0, false).or(moved(1, false))),
+                            (Some(Simple::IntSub), _) => counter.offsets.extend(moved(0, true)),
+                            (Some(kind), Some(sequence)) if is_access(step) || kind == Simple::StringByte => {
+                                let at = step.operands.get(1).and_then(Atom::variable).filter(|_| offset(1).is_some());
+                                counter.indexes.extend(at.map(|at| (at, sequence, kind == Simple::StringByte)));
+                            }
+                            _ => {}
+                        }
+                        continue;
+                    }
+                }
+                steady.insert(step.result);
+                counter.invariants.push((id, index));
+            }
+        }
+        let by_one = vec![(false, Atom::Literal(Literal::Int(1)))];
+        let goes_up =
+            |argument: &&Atom| argument.variable().and_then(|next| counter.offsets.get(&next)) == Some(&by_one);
+        let is_counted = self.arguments(entry, position).iter().all(goes_up) && is_steady(bound, &steady);
+        // The copy leaves by starting the entry block again, so that must have done nothing.
+        let is_pure = |action: &Action| match action {
+            Action::Step(index, _) => {
+                steady.contains(&block.steps[*index].result) || block.steps[*index].result == *test
+            }
+            _ => false,
+        };
+        let can_restart = self.counted[entry.index()].actions.iter().all(is_pure);
+        (is_counted && can_restart && entry.index() > 0 && self.region.blocks.contains(&onward)).then_some(counter)
+    }
+}
+
+fn is_access(step: &Step) -> bool {
+    matches!(simple(step), Some(Simple::ArrayGet | Simple::ArraySet | Simple::ArrayVacate | Simple::ArrayLength))
+}
