@@ -16,10 +16,12 @@ pub fn text(bytes: &[u8]) -> String {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Native {
-    /// The system's compiler at `-O1`, counting objects, under AddressSanitizer and UBSan.
+    /// The system's compiler at `-O1` on a release's C, counting objects, under AddressSanitizer and UBSan.
     Sanitised,
     /// The compiler that heff prefers, which is zig where there is one, at `-O2` and with the real allocator.
     Release,
+    /// The system's compiler under ThreadSanitizer, whose own record of the stack would not let calls be jumps.
+    Threaded,
 }
 
 pub struct Ran {
@@ -42,9 +44,14 @@ impl Native {
         match self {
             Native::Sanitised => {
                 let checks = "-DHEFF_CHECKED -fsanitize=address,undefined -fno-sanitize-recover=all";
-                command.arg("run").env("HEFF_CC", "cc").env("HEFF_CFLAGS", format!("{checks} {flags}"));
+                command.args(["run", "--release"]).env("HEFF_CC", "cc");
+                command.env("HEFF_CFLAGS", format!("-O1 {checks} {flags}"));
                 // The runtime counts what is left, and catches its own stack overflow.
                 command.env("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:use_sigaltstack=0")
+            }
+            Native::Threaded => {
+                let checks = "-fsanitize=thread --param=tsan-instrument-func-entry-exit=0";
+                command.arg("run").env("HEFF_CC", "cc").env("HEFF_CFLAGS", format!("{checks} {flags}"))
             }
             Native::Release => command.args(["run", "--release"]).env("HEFF_CFLAGS", flags),
         };

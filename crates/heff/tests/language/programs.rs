@@ -10,7 +10,8 @@ use crate::{Outcome, files, same};
 
 pub fn trials() -> Vec<Trial> {
     let trial = |(name, path): (String, std::path::PathBuf)| {
-        Native::ALL.map(|engine| {
+        let has_domains = std::fs::read_to_string(&path).is_ok_and(|source| source.contains("import std.domain"));
+        Native::ALL.into_iter().chain(has_domains.then_some(Native::Threaded)).map(move |engine| {
             let path = path.clone();
             Trial::test(format!("programs::{name}::{}", engine.name()), move || behaves(&path, engine))
         })
@@ -23,7 +24,13 @@ fn behaves(path: &Path, engine: Native) -> Outcome {
     let setting = |name: &str| source.lines().find_map(|line| line.strip_prefix(&format!("-- {name}: ")));
     let beside = |extension| std::fs::read_to_string(path.with_extension(extension)).unwrap_or_default();
     let input = std::fs::File::open(path.with_extension("in")).map_or(Stdio::null(), Stdio::from);
-    let ran = engine.run(path, input, setting("flags").unwrap_or_default());
+    // It may write files, so it runs in a directory of its own.
+    let directory = tempfile::tempdir()?;
+    let copy = directory.path().join(path.file_name().unwrap());
+    for extension in ["hf", "provider.c"].into_iter().filter(|extension| path.with_extension(extension).exists()) {
+        std::fs::copy(path.with_extension(extension), copy.with_extension(extension))?;
+    }
+    let ran = engine.run(&copy, input, setting("flags").unwrap_or_default());
     same("standard error", &ran.err, &beside("err"))?;
     same("standard output", &ran.out, &beside("out"))?;
     same("status", ran.status, Some(beside("exit").trim().parse().unwrap_or(0)))?;
