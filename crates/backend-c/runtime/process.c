@@ -157,7 +157,7 @@ heff heff_panic(heff message) { heff_raise(HEFF_FAILED, message); }
 
 // ---- Threads
 
-// About where the stack of this thread runs into its guard.
+// Where the stack of this thread runs into its guard.
 static _Thread_local uintptr_t stack_end;
 
 static void on_fault(int number, siginfo_t *fault, void *context) {
@@ -173,18 +173,29 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
 }
 
 typedef struct {
-  size_t stack;
   void (*body)(void *);
   void *argument;
 } thread_plan;
 
+static void *lowest_stack_address(void) {
+#ifdef __APPLE__
+  return (char *)pthread_get_stackaddr_np(pthread_self()) - pthread_get_stacksize_np(pthread_self());
+#else
+  pthread_attr_t attributes;
+  void *lowest = NULL;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) heff_out_of_memory();
+  pthread_attr_getstack(&attributes, &lowest, &(size_t){0});
+  pthread_attr_destroy(&attributes);
+  return lowest;
+#endif
+}
+
 static void *run_thread(void *given) {
   thread_plan plan = *(thread_plan *)given;
   free(given);
-  char *limit = (char *)__builtin_frame_address(0) - plan.stack;
-  stack_end = (uintptr_t)limit - MARGIN_BYTES;
+  stack_end = (uintptr_t)lowest_stack_address();
 #ifdef HEFF_UNWIND
-  heff_stack_limit = limit;
+  heff_stack_limit = (char *)stack_end + MARGIN_BYTES;
 #endif
   stack_t for_signals = {.ss_sp = heff_resize(NULL, SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES}, before;
   sigaltstack(&for_signals, &before);
@@ -197,7 +208,7 @@ static void *run_thread(void *given) {
 
 int heff_start_thread(pthread_t *thread, size_t stack, void (*body)(void *), void *argument) {
   thread_plan *plan = heff_resize(NULL, sizeof *plan);
-  *plan = (thread_plan){stack, body, argument};
+  *plan = (thread_plan){body, argument};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setguardsize(&attributes, GUARD_BYTES);
