@@ -56,6 +56,16 @@ heff heff_apply_slots(heff closure, int count) {
 }
 
 heff heff_adapt(heff closure, int count, heff a, heff b, heff c, heff d) {
+  if (heff_cell_tag(closure) == HEFF_CLOSURE + 1) {
+    closure = HEFF_CALL(closure, heff, heff)(closure, a);
+    if (HEFF_FAILING) {
+      heff_drop(b);
+      heff_drop(c);
+      heff_drop(d);
+      return 0;
+    }
+    return count == 2 ? heff_apply1(closure, b) : count == 3 ? heff_apply2(closure, b, c) : heff_apply3(closure, b, c, d);
+  }
   heff_slots[0] = a;
   heff_slots[1] = b;
   heff_slots[2] = c;

@@ -135,7 +135,9 @@ HEFF_INLINE heff heff_new(int tag, size_t size) {
   if (heff_is_pooled(size)) {
     object = heff_pools[size];
     if (HEFF_RARELY(!object)) object = heff_refill(size);
-    heff_pools[size] = HEFF_FIELD(object, 0);
+    heff next = heff_pools[size] = HEFF_FIELD(object, 0);
+    // A pool's order is that of the frees, which can be all over memory.
+    __builtin_prefetch((void *)next, 1);
   } else {
     object = heff_allocate_large(size);
   }
@@ -161,9 +163,13 @@ HEFF_INLINE void heff_free_spare(heff spare, size_t size) {
 
 HEFF_INLINE heff heff_reuse(heff spare, int tag, size_t size) {
   if (HEFF_RARELY(!spare)) return heff_new(tag, size);
-  HEFF_HEADER(spare)->tag = (uint16_t)tag;
   if (!heff_is_object(spare)) __builtin_unreachable();
   return spare;
+}
+
+HEFF_INLINE heff heff_retag(heff spare, int tag, size_t size) {
+  if (HEFF_LIKELY(spare)) HEFF_HEADER(spare)->tag = (uint16_t)tag;
+  return heff_reuse(spare, tag, size);
 }
 
 // ---- Counting

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use heff_ir::flat::{Atom, BlockId, End, Function, Operation, Step, Variable};
 use heff_ir::term::Test;
-use heff_ir::{Literal, Primitive, Simple, Tag};
+use heff_ir::{Literal, Primitive, Representation, Simple, Tag};
 use rustc_hash::FxHashMap;
 
 use crate::Analysis;
@@ -19,12 +19,15 @@ use crate::liveness::{Graph, live_in};
 use crate::reuse::{Demand, demands, size_made};
 use crate::storage::{Layout, Storage};
 
+/// Each switch that a cell's drop is put off past makes another copy of the drop.
+const MOST_POSTPONED: usize = 2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spare {
     pub number: usize,
     pub size: usize,
-    /// The variable whose cell it was, if that is the same on every path.
-    origin: Option<Variable>,
+    /// The variable whose cell it was and that cell's tag, if they are the same on every path.
+    origin: Option<(Variable, u32)>,
 }
 
 #[derive(Debug)]
@@ -61,7 +64,8 @@ pub enum Fate {
 #[derive(Debug, Default)]
 pub struct Manner {
     pub spare: Option<Spare>,
-    /// The operands that the spare holds already.
+    /// Whether the spare has the right tag already, and the operands that it holds already.
+    pub keeps_tag: bool,
     pub unchanged: Vec<usize>,
     /// The operands that an operation on `Int`s takes over.
     pub taken: [bool; 2],
@@ -82,6 +86,8 @@ struct State {
     /// The tag's index and the size of each whose tag is known. An immediate has size 0.
     shapes: FxHashMap<Variable, (u32, usize)>,
     spares: Vec<Spare>,
+    /// How many switches in a row have been passed with dead cells still held.
+    postponed: usize,
 }
 
 struct Counter<'a> {
@@ -97,6 +103,8 @@ struct Counter<'a> {
     spare_count: usize,
     state: State,
     demand: Demand,
+    /// Whether the rest of the block only looks at values and then branches.
+    only_looks: bool,
     actions: Vec<Action>,
 }
 
@@ -154,7 +162,7 @@ impl<'a> Counter<'a> {
                 reads[step.result.index()] = Some((*cell, tag, *field as usize));
             }
         }
-        let (state, demand, actions) = Default::default();
+        let (state, demand, only_looks, actions) = Default::default();
         Counter {
             analysis,
             function,
@@ -166,6 +174,7 @@ impl<'a> Counter<'a> {
             spare_count: 0,
             state,
             demand,
+            only_looks,
             actions,
         }
     }
@@ -179,7 +188,7 @@ impl<'a> Counter<'a> {
             && !self.lenders.chain(variable).any(|lender| self.state.live.contains(&lender))
     }
 
-    fn new_spare(&mut self, size: usize, origin: Option<Variable>) -> Spare {
+    fn new_spare(&mut self, size: usize, origin: Option<(Variable, u32)>) -> Spare {
         self.spare_count += 1;
         Spare { number: self.spare_count, size, origin }
     }
@@ -247,6 +256,18 @@ impl<'a> Counter<'a> {
         let live_out = block.end.successors().flat_map(|next| &self.live_in[next.index()]);
         last_use.extend(live_out.map(|variable| (*variable, usize::MAX)));
 
+        let is_look = |step: &Step| match step.operation {
+            Operation::Field(..) => true,
+            Operation::Primitive(primitive) => {
+                !primitive.parameters().contains(&Representation::Owned) && !can_fail(step)
+            }
+            _ => false,
+        };
+        let may_postpone = self.analysis.release && self.state.postponed < MOST_POSTPONED;
+        self.only_looks = may_postpone
+            && matches!(&block.end, End::Switch { arms, .. } if arms.len() <= 2)
+            && block.steps.iter().all(is_look);
+
         self.state.live.extend(block.parameters.iter().filter(|parameter| self.layout.is_counted(**parameter)));
         let dead: Vec<Variable> = self.state.live.iter().copied().filter(|live| !last_use.contains_key(live)).collect();
         self.bury(&dead);
@@ -257,7 +278,8 @@ impl<'a> Counter<'a> {
             self.step(index, step, |variable| last_use.get(&variable).is_some_and(|last| *last > index));
         }
         let after_failure = self.end(&block.end, |variable| last_use[&variable] == usize::MAX);
-        let State { live, shapes, .. } = &mut self.state;
+        let State { live, shapes, postponed, .. } = &mut self.state;
+        *postponed = if live.iter().all(|held| last_use.get(held) == Some(&usize::MAX)) { 0 } else { *postponed + 1 };
         shapes.retain(|variable, _| live.contains(variable));
         after_failure
     }
@@ -302,7 +324,7 @@ impl<'a> Counter<'a> {
             let is_in_place = |&position: &usize| {
                 step.operands[position].variable().is_some_and(|operand| {
                     matches!(self.reads[operand.index()], Some((cell, _, field))
-                        if Some(cell) == spare.origin && field == first_field + position)
+                        if Some(cell) == spare.origin.map(|origin| origin.0) && field == first_field + position)
                         && !self.layout.variables[operand.index()].is_wide()
                 })
             };
@@ -312,6 +334,8 @@ impl<'a> Counter<'a> {
         if let Some((position, same)) = fitting.map(|(at, spare)| (at, unchanged(spare))).max_by_key(|it| it.1.len()) {
             manner.spare = Some(self.state.spares.remove(position));
             manner.unchanged = same;
+            let old_tag = manner.spare.and_then(|spare| spare.origin).map(|origin| origin.1);
+            manner.keeps_tag = matches!(&step.operation, Operation::Make(tag) if Some(tag.index) == old_tag);
         }
     }
 
@@ -361,12 +385,16 @@ impl<'a> Counter<'a> {
         moved.into_iter().for_each(|variable| self.detach_borrowers(variable));
     }
 
-    /// Ends the lives of these variables.
+    /// Ends the lives of these variables. Before a branch, a cell that lends something is held until it is known which
+    /// of its fields are needed.
     fn bury(&mut self, dead: &[Variable]) {
-        let owned: Vec<Variable> = dead.iter().copied().filter(|variable| self.is_owned(*variable)).collect();
+        let mut owned: Vec<Variable> = dead.iter().copied().filter(|variable| self.is_owned(*variable)).collect();
         for variable in dead {
             self.state.live.remove(variable);
         }
+        let is_held = |cell: &mut Variable| self.only_looks && self.shape_by_reads(*cell).is_some();
+        let held: Vec<Variable> = owned.extract_if(.., is_held).collect();
+        self.state.live.extend(held);
         owned.into_iter().for_each(|variable| self.release(variable));
     }
 
@@ -400,13 +428,13 @@ impl<'a> Counter<'a> {
     fn release(&mut self, cell: Variable) {
         let shape = self.state.shapes.get(&cell).copied().or_else(|| self.shape_by_reads(cell));
         let (tag, size) = shape.unwrap_or_default();
+        let mut reads = self.borrowers[cell.index()].iter().filter_map(|borrower| self.reads[borrower.index()]);
+        let is_closure = reads.any(|(_, tag, _)| tag.family.name == CLOSURE);
         let mut fields = vec![Fate::Dropped; size];
+        fields.iter_mut().take(is_closure.into()).for_each(|code| *code = Fate::Immediate);
         for borrower in self.borrowers[cell.index()].clone() {
             let read = self.reads[borrower.index()].filter(|(_, read, _)| (read.index, read.arity()) == (tag, size));
             let storage = self.layout.variables[borrower.index()];
-            if read.is_some_and(|(_, tag, _)| tag.family.name == CLOSURE) {
-                fields[0] = Fate::Immediate;
-            }
             match read.map(|(_, _, field)| &mut fields[field]) {
                 Some(fate @ Fate::Dropped) if self.is_or_lends_live(borrower) => *fate = Fate::Kept(borrower),
                 Some(fate @ Fate::Dropped) if storage != Storage::Value && !storage.is_wide() => {
@@ -417,7 +445,8 @@ impl<'a> Counter<'a> {
         }
         let kept = fields.iter().filter_map(|fate| if let Fate::Kept(heir) = fate { Some(*heir) } else { None });
         let kept: Vec<Variable> = kept.collect();
-        let spare = self.wants_spare(size).then(|| self.new_spare(size, Some(cell)));
+        let spare =
+            self.wants_spare(size).then(|| self.new_spare(size, Some((cell, if is_closure { u32::MAX } else { tag }))));
         if spare.is_some() || !kept.is_empty() {
             self.state.spares.extend(spare);
             self.actions.push(Action::Open { cell, fields, spare });

@@ -18,9 +18,8 @@ use crate::liveness::Graph;
 use crate::storage::{Layout, Storage};
 use crate::usage::Usage;
 
-/// The most actions and blocks that are worth copying, in a loop and in a whole function.
-const LARGEST_LOOP: usize = 200;
-const LARGEST_FUNCTION: usize = 60;
+/// The most actions and blocks that are worth copying.
+const LARGEST: usize = 250;
 
 /// With no more terms than this, an index of modest terms cannot overflow.
 const MOST_TERMS: usize = 4;
@@ -89,8 +88,7 @@ pub fn regions(
     if headers.is_empty() && function.blocks.iter().any(|block| block.end.callee() == Some(id)) {
         bodies.push(graph.order.clone());
     }
-    let largest = if headers.is_empty() { LARGEST_FUNCTION } else { LARGEST_LOOP };
-    bodies.retain(|body| body.iter().map(|block| 1 + counted[block.index()].actions.len()).sum::<usize>() <= largest);
+    bodies.retain(|body| body.iter().map(|block| 1 + counted[block.index()].actions.len()).sum::<usize>() <= LARGEST);
     let find = |blocks| {
         let region = Region { blocks, ..Region::default() };
         Finder { function, graph, layout, counted, region, inner: FxHashSet::default() }.find()
@@ -104,7 +102,7 @@ fn innermost_loop(graph: &Graph, header: BlockId) -> Option<Vec<BlockId>> {
     pending.retain(|from| graph.closes_loop(*from, header));
     while let Some(block) = pending.pop() {
         if body.insert(block) {
-            if graph.starts_loop(block) || body.len() > LARGEST_LOOP {
+            if graph.starts_loop(block) || body.len() > LARGEST {
                 return None;
             }
             pending.extend(&graph.predecessors[block.index()]);

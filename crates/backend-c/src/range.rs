@@ -38,6 +38,14 @@ impl Range {
         Some(Range { low, high: if self.high > before.high { round(self.high)? } else { self.high } })
     }
 
+    /// What is left of two ranges once the first is known to be at least `gap` below the second.
+    pub fn ordered(self, other: Range, gap: i128) -> (Range, Range) {
+        // A counter's bound is not exact, so it bounds nothing else.
+        let high = if other.high.abs() < COUNTER { self.high.min(other.high - gap).max(self.low) } else { self.high };
+        let low = if self.low.abs() < COUNTER { other.low.max(self.low + gap).min(other.high) } else { other.low };
+        (Range { low: self.low, high }, Range { low, high: other.high })
+    }
+
     fn magnitude(self) -> i128 {
         self.high.max(-self.low)
     }

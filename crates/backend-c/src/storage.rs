@@ -5,11 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use heff_ir::flat::{Atom, End, Function, Operation, Program, Step, Variable};
-use heff_ir::{Literal, Precision, Primitive, Representation, Width};
+use heff_ir::flat::{Atom, Block, BlockId, End, Function, Operation, Program, Step, Variable};
+use heff_ir::term::Test;
+use heff_ir::{Literal, Precision, Primitive, Representation, Simple, Width};
 
 use crate::convention::{Convention, callers};
 use crate::flow::passed;
+use crate::hot::simple;
 use crate::range::{self, Range};
 use crate::usage::Usage;
 
@@ -139,12 +141,17 @@ impl Slot {
     }
 }
 
+/// Older facts are forgotten, so that a long chain of tests takes linear time.
+const MOST_FACTS: usize = 12;
+
 struct Solver<'a> {
     program: &'a Program,
     callers: Vec<Vec<usize>>,
     variables: Vec<Vec<Slot>>,
     results: Vec<Vec<Vec<Slot>>>,
     pending: BTreeSet<usize>,
+    /// The narrower ranges that comparisons give on the way to the block being visited, the latest last.
+    facts: Vec<(Variable, Range)>,
 }
 
 pub fn infer(program: &Program, conventions: &[Convention], usages: Vec<Vec<Usage>>) -> Vec<Layout> {
@@ -159,6 +166,7 @@ pub fn infer(program: &Program, conventions: &[Convention], usages: Vec<Vec<Usag
         callers: callers(program, |_| true),
         variables: usages.iter().map(|usages| usages.iter().map(by_usage).collect()).collect(),
         results: vec![],
+        facts: vec![],
         pending: (0..program.functions.len()).collect(),
     };
     for (index, (function, convention)) in program.functions.iter().zip(conventions).enumerate() {
@@ -186,7 +194,10 @@ pub fn infer(program: &Program, conventions: &[Convention], usages: Vec<Vec<Usag
 impl Solver<'_> {
     fn of(&self, function: usize, atom: &Atom) -> Option<Storage> {
         match atom {
-            Atom::Variable(variable) => self.variables[function][variable.index()].storage,
+            Atom::Variable(variable) => match self.facts.iter().rfind(|fact| fact.0 == *variable) {
+                Some((_, range)) => Some(Storage::Immediate(*range)),
+                None => self.variables[function][variable.index()].storage,
+            },
             _ => Storage::of_constant(atom),
         }
     }
@@ -210,16 +221,41 @@ impl Solver<'_> {
         Some(range::of_result(primitive, range(0)?, range(1)?))
     }
 
+    /// The facts that hold where a block goes on to this successor.
+    fn facts_after(&self, function: usize, block: &Block, next: BlockId) -> Vec<(Variable, Range)> {
+        let compared = || {
+            let End::Switch { subject, arms, .. } = &block.end else { return None };
+            let step = block.steps.last().filter(|step| Some(step.result) == subject.variable())?;
+            let (Some(kind @ (Simple::IntLt | Simple::IntLe)), [a, b]) = (simple(step), &step.operands[..]) else {
+                return None;
+            };
+            let (Test::Tag(tested), target) = arms.first()? else { return None };
+            let holds = (tested.index == 1) == (*target == next);
+            let (less, more) = if holds { (a, b) } else { (b, a) };
+            let gap = i128::from(holds == (kind == Simple::IntLt));
+            let (low, high) = self.of(function, less)?.range()?.ordered(self.of(function, more)?.range()?, gap);
+            Some([(less.variable(), low), (more.variable(), high)])
+        };
+        let new = compared().into_iter().flatten().filter_map(|(variable, range)| Some((variable?, range)));
+        self.facts[self.facts.len().saturating_sub(MOST_FACTS)..].iter().copied().chain(new).collect()
+    }
+
     fn visit(&mut self, index: usize) {
         let program = self.program;
         let function: &Function = &program.functions[index];
         let mut visited = vec![false; function.blocks.len()];
+        let mut facts: Vec<Option<Vec<(Variable, Range)>>> = vec![None; function.blocks.len()];
         for id in function.reverse_postorder() {
             visited[id.index()] = true;
+            self.facts = facts[id.index()].take().unwrap_or_default();
             let block = &function[id];
             for step in &block.steps {
                 let storage = self.of_step(index, step);
                 self.variables[index][step.result.index()].admit(storage);
+            }
+            for next in block.end.successors() {
+                let holding = self.facts_after(index, block, next);
+                facts[next.index()].get_or_insert_with(|| holding.clone()).retain(|fact| holding.contains(fact));
             }
             let goes_forward = matches!(block.end, End::Jump(target, _) if !visited[target.index()]);
             for (owner, parameter, argument) in passed(program, index, function, &block.end) {

@@ -105,7 +105,7 @@ impl Compiler {
             cache::ensure_text(&headers.join(name), text)?;
         }
         let mut flags: Vec<OsString> =
-            NEEDED_FLAGS.into_iter().chain(["-pthread", "-g0"]).map(OsString::from).collect();
+            NEEDED_FLAGS.into_iter().chain(["-pthread", "-g0", "-fomit-frame-pointer"]).map(OsString::from).collect();
         flags.extend(features.macros().map(|name| format!("-D{name}").into()));
         if features.threads {
             flags.push("-ftls-model=local-exec".into());

@@ -18,6 +18,8 @@ pub struct Backend {
     pub provides: fn(&str, &Host) -> bool,
     /// What it adds to a module's provider by itself.
     pub described: fn(Program, ModuleId, &[Effect]) -> Result<String>,
+    /// Whether speed is worth more code.
+    pub unrolls: bool,
 }
 
 pub struct Lowered {
@@ -85,6 +87,9 @@ pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, b
         return Err(refuse(diagnostic.note(note)));
     }
     let mut program = heff_opt::optimise(&program, &[Root::Run(started.run)]);
+    if backend.unrolls {
+        heff_opt::unroll(&mut program);
+    }
     heff_opt::tick(&mut program, fuel);
     if std::env::var_os("HEFF_PRINT_IR").is_some() {
         eprintln!("{program}");

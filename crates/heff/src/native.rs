@@ -13,8 +13,12 @@ use heff_workspace::{Library, Workspace};
 use crate::foreign;
 use crate::lower::{self, Backend};
 
-pub const C: Backend =
-    Backend { extension: "provider.c", provides: heff_backend_c::provides, described: foreign::provider };
+pub const C: Backend = Backend {
+    extension: "provider.c",
+    provides: heff_backend_c::provides,
+    described: foreign::provider,
+    unrolls: false,
+};
 
 /// What else decides what a build gives.
 const ENVIRONMENT: [&str; 5] = ["HEFF_CC", "HEFF_CFLAGS", "HEFF_LIB", "HEFF_MODCACHE", "PATH"];
@@ -46,7 +50,13 @@ pub struct Code {
 
 pub fn lower(request: &Request, workspace: &Workspace, sources: &Sources) -> Result<Code> {
     Program::with(sources, |program| {
-        let lowered = lower::entry(program, workspace, request.entry, request.fuel, &C)?;
+        let lowered = lower::entry(
+            program,
+            workspace,
+            request.entry,
+            request.fuel,
+            &Backend { unrolls: request.options.release, ..C },
+        )?;
         let mut options = request.options.clone();
         foreign::add_links(program, &mut options)?;
         let providers = lowered.providers.into_iter().map(|(module, source)| Provider { module, source }).collect();

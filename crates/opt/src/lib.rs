@@ -46,6 +46,12 @@ pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
     program
 }
 
+/// Makes a program faster and larger.
+pub fn unroll(program: &mut Program) {
+    passes::each(program, |id, function, _| passes::unroll::unroll(id, function));
+    checked(program, "unrolling");
+}
+
 /// Spends fuel at each operation and, with `loops`, in each loop and recursion. A program that cannot reach `limited`
 /// is left as it is.
 pub fn tick(program: &mut Program, loops: bool) {

@@ -105,7 +105,8 @@ impl Writer<'_, '_> {
         match manner.spare.map(|spare| self.spare(spare)) {
             None => self.line(format!("{cell} = heff_new({tag}, {size});")),
             Some(spare) => {
-                self.line(format!("{cell} = heff_reuse({spare}, {tag}, {size});"));
+                let verb = if manner.keeps_tag { "reuse" } else { "retag" };
+                self.line(format!("{cell} = heff_{verb}({spare}, {tag}, {size});"));
                 if !manner.unchanged.is_empty() {
                     let fill =
                         |writer: &mut Self| manner.unchanged.iter().for_each(|index| store(writer, first + index));

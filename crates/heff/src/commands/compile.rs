@@ -35,8 +35,9 @@ impl Compile {
     pub fn run(self) -> Result<ExitCode> {
         let fuel = self.fuel.or_default(None);
         let entry = self.name.as_deref().unwrap_or("main");
+        let options = Options { release: true, ..Options::default() };
         match self.backend {
-            Target::C => to_c(&Request { file: &self.file, entry, fuel, options: Options::default() }, &self.out)?,
+            Target::C => to_c(&Request { file: &self.file, entry, fuel, options }, &self.out)?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -12,7 +12,7 @@ const SMALL: usize = 12;
 /// grows faster than a function does, and an edit recompiles all that it is part of.
 const LARGEST: usize = 300;
 
-fn size(function: &Function) -> usize {
+pub(super) fn size(function: &Function) -> usize {
     function.blocks.iter().map(|block| 1 + block.steps.len()).sum()
 }
 
@@ -74,7 +74,7 @@ pub fn inline(program: &mut Program, loops: &[bool]) {
 }
 
 /// Replaces the call that ends a block by the callee's body.
-fn splice(function: &mut Function, block: BlockId, callee: &Function) {
+pub(super) fn splice(function: &mut Function, block: BlockId, callee: &Function) {
     let entry = append(function, callee);
     let jump = End::Jump(entry, function[block].end.operands().to_vec());
     let End::Call { exits, .. } = std::mem::replace(&mut function[block].end, jump) else { return };

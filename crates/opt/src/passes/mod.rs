@@ -7,6 +7,7 @@ pub mod inline;
 pub mod prune;
 pub mod simplify;
 pub mod tail;
+pub mod unroll;
 pub mod unused;
 
 use heff_ir::flat::{Atom, Block, BlockId, End, Function, FunctionId, Program, Variable};
