@@ -124,7 +124,7 @@ def effekt_program(source: Path, backend: str) -> list[str]:
     directory = WORK / f"{source.stem}-effekt-{backend}"
     main = (
         "\ndef main() = commandLineArgs() match {\n  case Cons(size, _) => "
-        "with on[WrongFormat].panic; println(measure(size.toInt))\n  case Nil() => ()\n}\n"
+        "try { println(measure(size.toInt)) } with fail { () }\n  case Nil() => ()\n}\n"
     )
     text = "import args\n\n" + source.read_text() + main
     file, program = directory / "main.effekt", directory / "out/main"

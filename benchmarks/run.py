@@ -43,6 +43,13 @@ SIZES: dict[str, dict[str, tuple[int, str | None]]] = {
         "nbody": (5_000_000, None),
         "edit_distance": (15_000, None),
     },
+    "unseen": {
+        "evaluator": (100_000, None),
+        "combinators": (1_000, None),
+        "scheduler": (300_000, None),
+        "pipeline": (2_000_000, None),
+        "routes": (600, None),
+    },
     "overhead": {"through_handler": (100_000_000, None)},
 }
 
@@ -66,6 +73,7 @@ TABLES: dict[str, tuple[list[str], dict[str, tuple[str, Builder]]]] = {
     ),
     "ordinary": (["ordinary"], HEFF_C | OCAML | NODE),
     "arrays": (["arrays"], HEFF_C | {"C": (".c", builders.c)}),
+    "unseen": (["unseen"], HEFF_C | OCAML),
     "overhead": (["overhead"], HEFF_C | {"heff, no handler": ("_plain.hf", builders.native)}),
     "fuel": (
         ["handlers", "ordinary", "arrays"],

@@ -11,6 +11,7 @@ from pathlib import Path
 
 # So that a loop which one side folds away decides nothing.
 LARGEST_RATIO = 10.0
+FOLDED_AWAY_S = 0.004
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Race:
 
     def ratio(self) -> float | None:
         own, *peers = self.jobs.values()
-        return min(peer.median for peer in peers) / own.median if peers else None
+        times = [peer.median for peer in peers if peer.median > FOLDED_AWAY_S]
+        return min(times) / own.median if times else None
 
 
 def table(title: str, races: list[Race]) -> str:

@@ -170,12 +170,28 @@ impl<'p> Program<'p> {
         visible: u32,
         check: impl for<'q> FnOnce(&mut Checker<'q>) -> R,
     ) -> R {
-        let arena = Bump::with_capacity(16 << 10);
+        let arena = Bump::with_capacity(8 << 10);
         check(&mut Checker::new(&arena, &self, module, visible))
     }
 
     fn signature(self, id: DefinitionId) -> Option<&'p Signature<'p>> {
-        remembered(&self.answers(id).signature, || self.lasting(id.module).signature(id))
+        remembered(&self.answers(id).signature, || {
+            if self.modules()[id].type_body().is_some() {
+                return self.lasting(id.module).signature(id);
+            }
+            // Most signatures are those of functions, and what their checks leave behind would add up.
+            self.briefly(id.module, 0, |checker| {
+                checker.keeps_code = true;
+                let Signature { ty, sort, instance, diagnostics, .. } = checker.signature(id);
+                Signature {
+                    ty: ty.copied_into(self.0.arena.get_or_default()),
+                    sort,
+                    instance,
+                    alias: None,
+                    diagnostics,
+                }
+            })
+        })
     }
 
     fn statics(self, id: DefinitionId) -> Option<&'p Statics<'p>> {

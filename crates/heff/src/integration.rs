@@ -6,16 +6,16 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use heff_build::native::Provider;
+
 use heff_elab::Program;
 use heff_resolve::ModuleId;
-use heff_testing::{Integration, Options, Reason, Runner, Status, TestProgram, TestResult};
+use heff_testing::{Harness, INTEGRATION, Integration, Options, Reason, Runner, Status, TestResult};
 use heff_workspace::Workspace;
 use rayon::prelude::*;
 
 use crate::child::Child;
+use crate::native;
 use crate::test_report::FileResult;
-use crate::{lower, native};
 
 /// How much of the end of a failed test's output is shown.
 const OUTPUT_SHOWN: usize = 4096;
@@ -56,12 +56,8 @@ pub fn run_pending(program: Program, workspace: &Workspace, options: &Options, j
 }
 
 fn executable(program: Program, workspace: &Workspace, module: ModuleId) -> Result<PathBuf> {
-    let tests = TestProgram::new(program, module).context("the library cannot run integration tests")?;
-    let entry = program.entry(tests.main).map_err(|diagnostic| anyhow::anyhow!(diagnostic.message))?;
-    let (providers, _) = lower::providers(program, workspace, &entry.effects, &native::C)?;
-    let code = heff_opt::optimise(&tests, &[heff_opt::Root::Run(entry.run)]);
-    let providers: Vec<_> = providers.into_iter().map(|(module, source)| Provider { module, source }).collect();
-    heff_build::native::compile(&code, &providers, &Default::default(), &native::cache_directory(workspace))
+    let tests = Harness::new(program, module, INTEGRATION).context("the library cannot run integration tests")?;
+    native::harnessed(program, workspace, &tests, &Default::default())
 }
 
 /// What the tests of one file have in common.

@@ -25,7 +25,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// The stages recurse as deep as the source nests. Only the pages that are touched are ever backed by memory.
 const STACK_SIZE: usize = 512 << 20;
 
+fn report_fault(fault: &std::panic::PanicHookInfo) {
+    let activity = heff_base::Activity::current().map(|activity| format!(" while {activity}")).unwrap_or_default();
+    eprintln!("heff: internal error{activity}. This is a fault in heff, not in your program.\n{fault}");
+    let backtrace = std::backtrace::Backtrace::capture();
+    if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
+        eprintln!("{backtrace}");
+    }
+}
+
 fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(report_fault));
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global();
     pool.map_err(anyhow::Error::from).and_then(|()| rayon::scope(|_| invocation::run(&words))).unwrap_or_else(|error| {

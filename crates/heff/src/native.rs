@@ -8,6 +8,7 @@ use heff_build::native::{Options, Provider};
 use heff_build::toolchain::Toolchain;
 use heff_elab::Program;
 use heff_resolve::Sources;
+use heff_testing::Harness;
 use heff_workspace::{Library, Workspace};
 
 use crate::foreign;
@@ -87,6 +88,15 @@ pub fn executable(request: &Request) -> Result<PathBuf> {
 pub fn cache_directory(workspace: &Workspace) -> PathBuf {
     let own = workspace.root.join(".heff/cache");
     if workspace.is_project { own } else { cache::shared_directory(&own) }
+}
+
+/// The executable that runs a module's tests or benchmarks.
+pub fn harnessed(program: Program, workspace: &Workspace, harness: &Harness, options: &Options) -> Result<PathBuf> {
+    let entry = program.entry(harness.main).map_err(|diagnostic| anyhow::anyhow!(diagnostic.message))?;
+    let (providers, _) = lower::providers(program, workspace, &entry.effects, &C)?;
+    let code = heff_opt::optimise(harness, &[heff_opt::Root::Run(entry.run)]);
+    let providers: Vec<_> = providers.into_iter().map(|(module, source)| Provider { module, source }).collect();
+    heff_build::native::compile(&code, &providers, options, &cache_directory(workspace))
 }
 
 /// A name for this build by this heff and this C compiler.

@@ -1,54 +1,12 @@
-//! Integration tests: the program that runs them, and what one of its processes reports. The library's
+//! What the process of an integration test reports. The library's
 //! `internal.integration` is the other side, and describes the two variables.
 
 use std::path::Path;
 use std::time::Duration;
 
-use heff_elab::{Program, Type};
-use heff_ir::term::{Definition, Definitions, Global, Outcome, Term};
-use heff_resolve::{DefinitionId, ModuleId};
-
 use crate::golden::Goldens;
-use crate::runner::{Options, Status, outermost_tests};
+use crate::runner::{Options, Status};
 use crate::trial::Reason;
-
-pub(crate) const INTEGRATION: &str = "internal.integration";
-
-/// A program in which the library's empty list of tests is that of one module.
-pub struct TestProgram<'p> {
-    program: Program<'p>,
-    list: Global,
-    tests: Definition,
-    pub main: DefinitionId,
-}
-
-impl<'p> TestProgram<'p> {
-    /// Nothing if the library is incomplete.
-    pub fn new(program: Program<'p>, module: ModuleId) -> Option<TestProgram<'p>> {
-        let find = |name| program.modules().in_library(INTEGRATION, name);
-        let (list, main) = (find("tests")?, find("main")?);
-        let Type::Declared(list_type, _) = program.type_of(list) else { return None };
-        let [(nil, _), (cons, _)] = program.constructors(list_type).1.try_into().ok()?;
-        let tests = outermost_tests(program, &program.modules()[module]);
-        let items = tests.into_iter().map(|test| Term::Global(program.global(test))).collect();
-        let list = program.global(list);
-        let tests = Definition {
-            module: INTEGRATION.into(),
-            name: "tests".into(),
-            place: program.definition(list).place,
-            locals: vec![],
-            result: Outcome::Value,
-            body: Term::List(cons, items, Box::new(Term::Make(nil, vec![]))),
-        };
-        Some(TestProgram { program, list, tests, main })
-    }
-}
-
-impl Definitions for TestProgram<'_> {
-    fn definition(&self, global: Global) -> &Definition {
-        if global == self.list { &self.tests } else { self.program.definition(global) }
-    }
-}
 
 /// One integration test, or a subtest inside one.
 #[derive(Clone)]

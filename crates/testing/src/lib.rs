@@ -4,6 +4,7 @@
 
 mod example;
 mod golden;
+mod harness;
 mod integration;
 mod promote;
 mod property;
@@ -11,9 +12,10 @@ mod runner;
 mod trial;
 
 pub use example::{ExampleResult, MAX_EXAMPLE_STEPS};
-pub use integration::{Integration, TestProgram};
+pub use harness::{BENCHMARKS, Harness, INTEGRATION};
+pub use integration::Integration;
 pub use promote::promote;
-pub use runner::{Options, Runner, Status, TestResult, load};
+pub use runner::{Options, Runner, Status, TestResult, load, load_with};
 pub use trial::Reason;
 
 /// Whether a file says that it should not check.

@@ -14,7 +14,8 @@ use rustc_hash::FxHashSet;
 
 use crate::example::{self, ExampleResult};
 use crate::golden::Goldens;
-use crate::integration::{INTEGRATION, Integration};
+use crate::harness::{Driver, INTEGRATION};
+use crate::integration::Integration;
 use crate::property::Property;
 use crate::trial::{Ending, MAX_TRIAL_STEPS, Reason, Trial, mix};
 
@@ -54,16 +55,20 @@ pub fn load(workspace: &Workspace, files: &[PathBuf], options: &Options) -> anyh
     if !has("check") && options.pattern.is_empty() {
         return Ok(sources);
     }
-    let support =
-        [SUPPORT, INTEGRATION].into_iter().filter(|name| !has(name)).filter_map(|name| workspace.library(name));
-    let roots = sources.files.iter().cloned().chain(support).collect();
-    Ok(Sources::load(roots, Arc::new(workspace.clone())))
+    Ok(load_with(workspace, sources, INTEGRATION))
 }
 
-/// The definitions of type `Test` that no other one uses, directly or through the module's own helpers.
-pub(crate) fn outermost_tests(program: Program, module: &Module) -> Vec<DefinitionId> {
-    let Some(test) = program.modules().in_library("check", "Test") else { return vec![] };
-    let mut tests: Vec<_> = module.ids().filter(|&id| program.type_of(id) == Type::Declared(test, vec![])).collect();
+/// The same files, and the modules of the library that select tests and that drive them.
+pub fn load_with(workspace: &Workspace, sources: Sources, (driver, _): Driver) -> Sources {
+    let is_absent =
+        |name: &&str| !sources.files.iter().any(|file| file.origin == Origin::Library && file.name == *name);
+    let support = [SUPPORT, driver].into_iter().filter(is_absent).filter_map(|name| workspace.library(name));
+    Sources::load(sources.files.iter().cloned().chain(support).collect(), Arc::new(workspace.clone()))
+}
+
+/// The definitions of a type that no other one uses, directly or through the module's own helpers.
+pub(crate) fn outermost(program: Program, module: &Module, ty: &Type) -> Vec<DefinitionId> {
+    let mut tests: Vec<_> = module.ids().filter(|&id| program.type_of(id) == *ty).collect();
     let mut used = FxHashSet::default();
     let mut pending = tests.clone();
     while let Some(user) = pending.pop() {
@@ -141,7 +146,9 @@ impl<'a, 'p> Runner<'a, 'p> {
         let module = &self.program.modules()[id];
         let goldens = Goldens::beside(Path::new(&module.source.path), self.options.update);
         let mut results = vec![];
-        for (position, test) in outermost_tests(self.program, module).into_iter().enumerate() {
+        let program = self.program;
+        let ty = program.modules().in_library("check", "Test").map(|test| Type::Declared(test, vec![]));
+        for (position, test) in ty.into_iter().flat_map(|ty| outermost(program, module, &ty)).enumerate() {
             if let Err(failure) = self.run_planned(position, test, &goldens, &mut results) {
                 let status = Status::Failed { reason: failure.into(), notes: vec![] };
                 let name = self.program.modules()[test].name.text.into();

@@ -224,6 +224,17 @@ impl<'q> Checker<'q> {
         }
     }
 
+    /// Guesses each `?m a` that a statement has left waiting, so that the statements after it know their types.
+    pub(super) fn guess_monads_since(&mut self, first: usize) {
+        const MOST: usize = 256;
+        for number in (first..self.agenda.len()).take(MOST) {
+            if matches!(self.agenda.problems.get(number), Some(Some(Problem::Unify(_, other, _))) if self.as_binary(other, self.known.co).is_some())
+            {
+                self.guess(number, Stage::Application);
+            }
+        }
+    }
+
     /// Makes the guess for a problem, if it is of this stage and has one.
     fn guess(&mut self, number: usize, stage: Stage) -> bool {
         let Some(problem) = self.agenda.problems[number].filter(|problem| problem.stage() == Some(stage)) else {

@@ -44,10 +44,16 @@ enum Later<'q> {
 struct Call<'q> {
     scope: Scope<'q>,
     span: Span,
+    /// Of the function, which is blamed for a hidden argument.
+    head: Span,
     arguments: SmallVec<[Argument<'q>; 6]>,
     later: SmallVec<[Later<'q>; 4]>,
     /// Explicit parameters that a named argument passed over, with their types. The result is a function of them.
     skipped: Vec<(Binder<'q>, Value<'q>)>,
+}
+
+fn unparenthesised(expr: Expr) -> Expr {
+    if let ExprKind::Parenthesised(inner) = *expr.kind { unparenthesised(inner) } else { expr }
 }
 
 impl<'q> Checker<'q> {
@@ -83,8 +89,9 @@ impl<'q> Checker<'q> {
     ) -> (Term<'q>, Value<'q>) {
         let (function, operands) = self.spine(expr);
         match (function.kind, &operands.positional[..], &operands.named[..]) {
-            (ExprKind::Name("run"), &[Operand::Written(Expr { span, kind: &ExprKind::Do(block) })], [])
-                if !self.has_own_run(scope, function) =>
+            (ExprKind::Name("run"), &[Operand::Written(argument)], [])
+                if let (Expr { span, kind: &ExprKind::Do(block) }, false) =
+                    (unparenthesised(argument), self.has_own_run(scope, function)) =>
             {
                 let ty = expected.unwrap_or_else(|| self.unknown_type());
                 (self.do_block(scope, span, block, ty, true), ty)
@@ -134,7 +141,7 @@ impl<'q> Checker<'q> {
             meaning = self.meaning(scope, function, Wanted::Type);
         }
         match meaning {
-            Meaning::Value(term, ty) => self.apply(scope, span, term, ty, operands, expected),
+            Meaning::Value(term, ty) => self.apply(scope, (span, function.span), term, ty, operands, expected),
             Meaning::Tag(alias, name) => {
                 if let Some((name, _)) = operands.named.first() {
                     self.fail("E0329", name.span, "the arguments of a tag have no names");
@@ -155,13 +162,13 @@ impl<'q> Checker<'q> {
     fn apply(
         &mut self,
         scope: Scope<'q>,
-        span: Span,
+        (span, head): (Span, Span),
         function: Term<'q>,
         function_type: Value<'q>,
         Operands { positional, mut named }: Operands<'q>,
         expected: Option<Value<'q>>,
     ) -> (Term<'q>, Value<'q>) {
-        let mut call = Call { scope, span, arguments: SmallVec::new(), later: SmallVec::new(), skipped: vec![] };
+        let mut call = Call { scope, span, head, arguments: SmallVec::new(), later: SmallVec::new(), skipped: vec![] };
         let (mut ty, mut rest) = (function_type, &positional[..]);
         let opens_evidence =
             |this: &Self| expected.is_some_and(|expected| matches!(this.head(expected), ValueKind::Arrow(..)));
@@ -213,7 +220,7 @@ impl<'q> Checker<'q> {
                     let resume = move |this: &mut Self, ty| {
                         this.apply(
                             scope,
-                            span,
+                            (span, span),
                             applied,
                             ty,
                             Operands { positional: rest.into(), named: vec![] },
@@ -279,7 +286,7 @@ impl<'q> Checker<'q> {
     fn hidden(&mut self, call: &mut Call<'q>, arrow: &Arrow<'q>, domain: Value<'q>) -> Value<'q> {
         let Binder { passing, sort, name, .. } = arrow.binder;
         let meta = if passing == Passing::Instance {
-            let goal = self.goal(call.scope, call.span, domain);
+            let goal = self.goal(call.scope, call.head, domain);
             call.later.push(Later::Goal(goal));
             goal.hole
         } else if let Some((default, _)) = arrow.default {
@@ -291,7 +298,7 @@ impl<'q> Checker<'q> {
             if sort == Sort::Theory {
                 self.agenda.require(Required {
                     meta,
-                    span: call.span,
+                    span: call.head,
                     ty: domain,
                     name: Some(name),
                     scope: call.scope,

@@ -1,6 +1,6 @@
 //! The checks of a whole definition that the program's queries run.
 
-use heff_base::{Diagnostic, Span};
+use heff_base::{Activity, Diagnostic, Span};
 use heff_ir::Primitive;
 use heff_resolve::{Clauses, DefinitionId, DefinitionKind, Origin};
 use heff_syntax::ast::{Equation, Expr, ExprKind, Passing, Role, TypeBody, TypeDeclaration};
@@ -73,6 +73,9 @@ impl<'q> Checker<'q> {
             _ => group.end,
         };
         (self.definition, self.phase) = (Some(id), phase);
+        self.activity.get_or_insert_with(|| {
+            Activity::start("checking", &self.modules[id.module].source.name, self.modules[id].name.text)
+        });
     }
 
     pub(crate) fn signature(&mut self, id: DefinitionId) -> Signature<'q> {

@@ -1,8 +1,10 @@
 //! Values back into terms that outlive their check: no metavariable is left, and small terms are erased.
 
+use bumpalo::Bump;
+
 use super::Checker;
 use crate::erase;
-use crate::term::{Apply, Argument, Arrow, Sort, Term, Variable};
+use crate::term::{Apply, Argument, Arrow, Binder, Dynamic, Sort, Term, Variable};
 use crate::value::{Elimination, Environment, Fields, Head, Spine, Value, ValueKind};
 
 impl<'q> Checker<'q> {
@@ -82,6 +84,59 @@ impl<'q> Checker<'q> {
             ValueKind::Record(_, fields) => fields.iter().any(|field| self.mentions(field.1, variable)),
             ValueKind::Specialised(inner, fields) | ValueKind::Refined(inner, fields) => self.mentions(inner, variable) || fields.iter().any(|field| self.mentions(field.1, variable)),
             ValueKind::Small(..) | ValueKind::Error => false,
+        }
+    }
+}
+
+impl Term<'_> {
+    /// A frozen term, in another arena.
+    pub(crate) fn copied_into(self, arena: &Bump) -> Term<'_> {
+        let copy = |term: Term| term.copied_into(arena);
+        let binder = |Binder { variable, name, passing, sort }| Binder {
+            variable,
+            name: &*arena.alloc_str(name),
+            passing,
+            sort,
+        };
+        match self {
+            Term::Variable(variable) => Term::Variable(variable),
+            Term::Global(id) => Term::Global(id),
+            Term::Nominal(id) => Term::Nominal(id),
+            Term::Builtin(builtin) => Term::Builtin(builtin),
+            Term::Arrow(arrow) => Term::Arrow(arena.alloc(Arrow {
+                binder: binder(arrow.binder),
+                domain: copy(arrow.domain),
+                default: arrow.default.map(|(term, text)| (copy(term), &*arena.alloc_str(text))),
+                codomain: copy(arrow.codomain),
+                sort: arrow.sort,
+            })),
+            Term::Lambda(&(own, body)) => Term::Lambda(arena.alloc((binder(own), copy(body)))),
+            Term::Apply(&Apply { function, arguments, offset, .. }) => {
+                let arguments = arguments.iter().map(|&Argument { term, passing, sort }| Argument {
+                    term: copy(term),
+                    passing,
+                    sort,
+                });
+                Term::Apply(arena.alloc(Apply {
+                    function: copy(function),
+                    arguments: arena.alloc_slice_fill_iter(arguments),
+                    result: None,
+                    offset,
+                }))
+            }
+            Term::Record(id, fields) => {
+                Term::Record(id, arena.alloc_slice_fill_iter(fields.iter().map(|&(sort, field)| (sort, copy(field)))))
+            }
+            Term::Project(&(record, id, index)) => Term::Project(arena.alloc((copy(record), id, index))),
+            Term::Specialise(&(theory, fields)) => {
+                let fields = &*arena.alloc_slice_fill_iter(fields.iter().map(|&(index, field)| (index, copy(field))));
+                Term::Specialise(arena.alloc((copy(theory), fields)))
+            }
+            Term::Dynamic(&Dynamic::Erased(code, variables)) => {
+                Term::Dynamic(arena.alloc(Dynamic::Erased(code, arena.alloc_slice_copy(variables))))
+            }
+            Term::Error => Term::Error,
+            Term::Meta(_) | Term::Let(_) | Term::Dynamic(_) => unreachable!("freezing leaves none of these"),
         }
     }
 }

@@ -52,6 +52,7 @@ pub(crate) struct Checker<'q> {
     visible: u32,
     /// What is being checked, unless it is an example.
     pub(crate) definition: Option<DefinitionId>,
+    activity: Option<heff_base::Activity>,
     pub(crate) variables: Vec<VariableEntry<'q>>,
     metas: Vec<MetaEntry<'q>>,
     agenda: agenda::Agenda<'q>,
@@ -111,6 +112,7 @@ impl<'q> Checker<'q> {
             module,
             visible,
             definition: None,
+            activity: None,
             variables: vec![],
             metas: vec![],
             agenda: agenda::Agenda::default(),

@@ -557,7 +557,9 @@ impl<'q> Checker<'q> {
                 self.let_term(binder.variable, (Sort::Small, value), body)
             }
             Monad::Computation(world) => {
+                let before = self.agenda.len();
                 let first = self.check_operand(scope, computation, self.computation(world, ty));
+                self.guess_monads_since(before);
                 let (binder, body) = continuation(self, scope.delayed());
                 self.in_world(flow, span, self.known.bind, world, &[first, self.lambda_term(&[binder], body)])
             }

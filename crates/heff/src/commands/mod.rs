@@ -1,6 +1,7 @@
 //! The commands, a file each. The help, the completions and the app are all made from this table.
 
 mod about;
+mod bench;
 mod build;
 mod check;
 mod compile;
@@ -45,6 +46,8 @@ pub enum Command {
     Check(check::Check),
     /// Check doc tests and watches, and run tests
     Test(test::Test),
+    /// Run benchmarks
+    Bench(bench::Bench),
     /// Write each module's reference page
     Doc(doc::Doc),
     /// Write each doc test's and watch's value as its expectation
@@ -87,6 +90,7 @@ impl Command {
             Command::Run(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Test(command) => command.run(),
+            Command::Bench(command) => command.run(),
             Command::Doc(command) => command.run(),
             Command::Promote(command) => command.run(),
             Command::Compile(command) => command.run(),

@@ -1,5 +1,6 @@
 //! The commands as users meet them: in a directory, a home and a terminal of their own.
 
+mod benchmarking;
 mod building;
 mod desugaring;
 mod formatting;

@@ -62,3 +62,7 @@ fn compiled(path: &Path, engine: Native) -> Outcome {
     same("the lines of the watches that fail", ran.out.as_str(), "\n")?;
     same("objects left", ran.counts.map(|(_, left)| left), (engine == Native::Sanitised).then_some(0))
 }
+
+pub fn compiled_everywhere(path: &Path) -> Outcome {
+    Native::ALL.into_iter().try_for_each(|engine| compiled(path, engine))
+}

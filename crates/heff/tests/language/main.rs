@@ -9,7 +9,9 @@
 mod accepted;
 mod engine;
 mod manual;
+mod mutations;
 mod programs;
+mod random;
 mod refused;
 
 use std::path::{Path, PathBuf};
@@ -35,6 +37,13 @@ fn same<T: PartialEq + std::fmt::Debug>(what: &str, actual: T, expected: T) -> O
 }
 
 fn main() {
-    let trials: [Vec<Trial>; 4] = [accepted::trials(), refused::trials(), programs::trials(), manual::trials()];
+    let trials: [Vec<Trial>; _] = [
+        accepted::trials(),
+        refused::trials(),
+        programs::trials(),
+        manual::trials(),
+        random::trials(),
+        mutations::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }

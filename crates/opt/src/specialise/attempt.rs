@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use heff_base::Activity;
 use heff_ir::Place;
 use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Step, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -58,6 +59,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
     pub(super) fn run(whole: &'s mut Specialiser<'a>, id: FunctionId) -> (Function, u32) {
         let Instance { code, ref key, .. } = whole.instances[id.index()];
         let ((purpose, tokens), definition) = (key.clone(), code.definition);
+        let _activity = Activity::start("specialising", &definition.module, &definition.name);
         let name = if code.name.is_empty() || code.name == definition.name {
             definition.name.clone()
         } else {
