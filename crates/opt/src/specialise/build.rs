@@ -9,6 +9,7 @@ use heff_ir::{Family, FamilyKind, Literal, Tag, Variant};
 
 use super::attempt::Attempt;
 use super::defer::Remedy;
+use super::guess::stamp;
 use super::shape::{Purpose, Shape, Token};
 use super::value::{History, Kind, Static, Value, Values};
 use super::{Progress, Use, holes};
@@ -38,7 +39,10 @@ impl<'a> Attempt<'_, 'a> {
         }
         let atom = match known.kind {
             Kind::Data(tag) => {
-                let fields = self.build_all(&known.parts);
+                let mut fields = self.build_all(&known.parts);
+                if let Some(number) = closed.filter(|_| value.is_handler()) {
+                    fields[0] = Atom::Literal(Literal::Int(stamp(number).into()));
+                }
                 self.cell(tag, fields)
             }
             Kind::Closure(_) | Kind::Partial => self.closure(known),

@@ -99,6 +99,14 @@ impl<'a> Attempt<'_, 'a> {
         {
             return self.wait(path, Some(closure), arguments);
         }
+        if let Role::Global(_) = code.role.get() {
+            self.note_handler(&arguments[..code.parameters.len()]);
+            if let Some(branched) =
+                code.handler.and_then(|handler| self.guess_handler(path, &closure, &arguments, handler))
+            {
+                return branched;
+            }
+        }
         self.invoke(path, closure, arguments, site, None)
     }
 

@@ -36,6 +36,8 @@ pub struct Lambda<'a> {
     pub narrow_weight: u32,
     /// Whether its result is plainly data, and so takes no more arguments.
     pub gives_data: bool,
+    /// The parameter that it uses as a handler, and the tag of handlers.
+    pub handler: Option<(usize, &'a Tag)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -255,7 +255,7 @@ impl<'a> Attempt<'_, 'a> {
 
     fn field(&mut self, record: &Value<'a>, tag: &Tag, index: u32, name: &str) -> Value<'a> {
         if let Some(known) = self.known_data(record) {
-            return known.parts[index as usize].clone();
+            return known.parts.get(index as usize).cloned().unwrap_or_else(erased);
         }
         match self.build(record) {
             Atom::Literal(_) => erased(),
@@ -355,6 +355,10 @@ impl<'a> Attempt<'_, 'a> {
                 .map_or(Control::Stop, |default| Control::Evaluate(default, environment, arguments));
         };
         if let Value::Static(known) = self.opened(case, arm, subject) {
+            // Only a wrong guess at a handler brings a tag of another type here.
+            if !matches!((known.kind, taken.test), (Kind::Data(tag), Test::Tag(own)) if tag == own) {
+                return Control::Stop;
+            }
             environment = known.parts.iter().cloned().fold(environment, Environment::with);
         }
         Control::Evaluate(&taken.body, environment, arguments)

@@ -15,6 +15,7 @@ mod build;
 mod call;
 mod code;
 mod defer;
+mod guess;
 mod join;
 mod machine;
 mod prepare;
@@ -131,6 +132,8 @@ struct Specialiser<'a> {
     constant_numbers: FxHashMap<Constant, ConstantId>,
     /// The run-time form of each closed value that has one.
     built: FxHashMap<u32, Atom>,
+    /// For each closed world, the closed handlers that have been seen with it.
+    handlers: FxHashMap<u32, BTreeSet<u32>>,
     globals: Vec<FunctionId>,
     provisional: Vec<FunctionId>,
     started: u32,
@@ -154,6 +157,7 @@ pub fn specialise(definitions: &dyn Definitions, roots: &[Root]) -> (Program, Ve
         constants: vec![],
         constant_numbers: FxHashMap::default(),
         built: FxHashMap::default(),
+        handlers: FxHashMap::default(),
         globals: vec![],
         provisional: vec![],
         started: 0,

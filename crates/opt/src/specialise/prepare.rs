@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use heff_ir::term::{self, Definition, Definitions, Global, Local, Outcome, Term, Test};
-use heff_ir::{FamilyKind, Literal};
+use heff_ir::{FamilyKind, Literal, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 
@@ -22,8 +22,10 @@ pub struct Preparer<'a> {
 
 /// A lambda that is being converted.
 #[derive(Default)]
-struct Frame {
+struct Frame<'a> {
     locals: u32,
+    /// The first local that is used as a handler.
+    handler: Option<(usize, &'a Tag)>,
     captures: Vec<Slot>,
     captured: FxHashMap<Local, u32>,
 }
@@ -32,7 +34,7 @@ struct Converter<'p, 'a> {
     preparer: &'p mut Preparer<'a>,
     global: Global,
     definition: &'a Definition,
-    frames: Vec<Frame>,
+    frames: Vec<Frame<'a>>,
     /// The frame that binds each variable, and its slot there.
     bound: FxHashMap<Local, (usize, Slot)>,
     /// The variables that are used other than by being called last.
@@ -238,7 +240,8 @@ impl<'a> Converter<'_, 'a> {
         is_loop: bool,
     ) -> &'a Lambda<'a> {
         let body = self.node(term, true);
-        let captures = self.frames.pop().map(|frame| frame.captures).unwrap_or_default();
+        let Frame { captures, handler, .. } = self.frames.pop().unwrap_or_default();
+        let handler = handler.filter(|&(level, _)| level < parameters.len());
         let (weight, narrow_weight) = self.preparer.weigh(&body);
         let role = Cell::new(if is_loop { Role::Loop } else { Role::Anonymous });
         let (id, definition) = (self.preparer.number(), self.definition);
@@ -253,6 +256,7 @@ impl<'a> Converter<'_, 'a> {
             weight,
             narrow_weight,
             gives_data: gives_data(term),
+            handler,
         })
     }
 
@@ -324,7 +328,13 @@ impl<'a> Converter<'_, 'a> {
                 Node::Apply(Apply { function, arguments, deferrable, site: self.preparer.number(), place: apply.place })
             }
             Term::Field(record, tag, index) if !tag.is_transparent() => {
-                Node::Field(self.operand(record, lets), tag, *index)
+                let record = self.operand(record, lets);
+                if let (&Operand::Slot(Slot::Local(level)), FamilyKind::Handler, Some(frame)) =
+                    (&record, tag.family.kind, self.frames.last_mut())
+                {
+                    frame.handler.get_or_insert((level as usize, tag));
+                }
+                Node::Field(record, tag, *index)
             }
             Term::Primitive(primitive, arguments) => Node::Primitive(*primitive, self.operands(arguments, lets)),
             Term::Host(host, arguments) => Node::Host(host, self.operands(arguments, lets)),

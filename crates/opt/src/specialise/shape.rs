@@ -235,6 +235,7 @@ impl<'a> Shape<'a> {
 
     fn keeps(&self, known: &Static<'a>, depth: Option<u32>, keeps_code: bool) -> bool {
         let tag = match known.kind {
+            Kind::Data(tag) if tag.family.kind == FamilyKind::Handler => return true,
             kind if kind.is_structural() => {
                 return known.uses.borrow().is_empty() || known.parts.iter().any(Value::holds_code);
             }
