@@ -12,7 +12,9 @@ mod program;
 mod term;
 mod value;
 
-pub use check::observe::{Candidates, Observations, Occurrence, Referent, Step, Watch};
+pub use check::observe::{
+    Call, Candidates, Observations, Occurrence, Referent, StaticArgument, StaticKind, Step, Watch,
+};
 pub use describe::Type;
 pub use entry::{Effect, Entry};
 pub use program::{CheckedExample, Program};

@@ -1,6 +1,7 @@
 //! The queries over a program, each computed at most once for a definition and safe to ask from any thread.
 
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bumpalo::Bump;
@@ -55,6 +56,7 @@ pub(crate) trait Queries {
     fn global(&self, id: DefinitionId) -> Global;
     /// Adds code that has no name in the source.
     fn add_code(&self, definition: Definition) -> Global;
+    fn count_body(&self);
 }
 
 #[derive(Default)]
@@ -75,6 +77,7 @@ struct Tables<'p> {
     instances: Vec<OnceLock<InstanceIndex>>,
     families: Mutex<FxHashMap<TypeId, Arc<Family>>>,
     unnamed: boxcar::Vec<Definition>,
+    bodies: AtomicUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -94,14 +97,23 @@ thread_local! {
     static UNDER_WAY: RefCell<FxHashSet<usize>> = RefCell::default();
 }
 
+/// Ends the computing of an answer, even if that panics: the language server goes on after one.
+struct Finished(usize);
+
+impl Drop for Finished {
+    fn drop(&mut self) {
+        UNDER_WAY.with_borrow_mut(|set| set.remove(&self.0));
+    }
+}
+
 /// Gives nothing if the answer is needed for itself, as in a cycle of aliases.
 ///
 /// It never blocks: two threads may compute one answer, and they get the same.
 fn remembered<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> Option<&T> {
     let address = std::ptr::from_ref(cell).addr();
     if cell.get().is_none() && UNDER_WAY.with_borrow_mut(|set| set.insert(address)) {
+        let _finished = Finished(address);
         let _ = cell.set(compute());
-        UNDER_WAY.with_borrow_mut(|set| set.remove(&address));
     }
     cell.get()
 }
@@ -124,6 +136,7 @@ impl Program<'_> {
             modules,
             families: Mutex::default(),
             unnamed: boxcar::Vec::new(),
+            bodies: AtomicUsize::new(0),
         };
         use_it(Program(&tables))
     }
@@ -132,6 +145,20 @@ impl Program<'_> {
 impl<'p> Program<'p> {
     pub fn modules(self) -> &'p Modules<'p> {
         &self.0.modules
+    }
+
+    pub fn sources(self) -> &'p Sources {
+        self.0.sources
+    }
+
+    /// How many times a body has been checked so far.
+    pub fn bodies_checked(self) -> usize {
+        self.0.bodies.load(Ordering::Relaxed)
+    }
+
+    /// Whether other definitions see only its signature.
+    pub fn is_opaque(self, id: DefinitionId) -> bool {
+        self.signature(id).is_some_and(|signature| signature.sort == Sort::Small)
     }
 
     /// The number by which erased code refers to a definition.
@@ -245,13 +272,16 @@ impl<'p> Program<'p> {
         let mut found: Vec<_> = definitions
             .flat_map_iter(|index| self.check_definition(DefinitionId { module: id, index }, to_run))
             .collect();
-        for (index, example) in module.file().examples.iter().enumerate() {
-            found.extend(self.briefly(id, self.visible_to(id, example), |checker| {
-                checker.example(index);
-                std::mem::take(&mut checker.diagnostics)
-            }));
-        }
+        found.extend((0..module.file().examples.len()).flat_map(|index| self.check_example(id, index)));
         self.assemble(id, found)
+    }
+
+    /// What is wrong with a doc test or a watch, by its position among the module's.
+    pub fn check_example(self, module: ModuleId, index: usize) -> Vec<Diagnostic> {
+        self.briefly(module, self.visible_to(module, &self.modules()[module].file().examples[index]), |checker| {
+            checker.example(index);
+            std::mem::take(&mut checker.diagnostics)
+        })
     }
 
     /// Adds a module's own diagnostics to those of its definitions and examples, and leaves out what only repeats.
@@ -273,7 +303,7 @@ impl<'p> Program<'p> {
     }
 
     /// A watch sees what is above it, and a doc test its own definition too.
-    fn visible_to(self, module: ModuleId, example: &Example) -> u32 {
+    pub fn visible_to(self, module: ModuleId, example: &Example) -> u32 {
         let definitions = &self.modules()[module].definitions;
         let mut seen = definitions
             .iter()
@@ -305,8 +335,12 @@ impl<'p> Program<'p> {
 
     /// Checks the definitions and examples of a module that touch `within`, and gives what was seen on the way.
     pub fn observe(self, module: ModuleId, within: Span, watch: Watch) -> Observations {
+        self.observe_where(module, |span| span.start <= within.end && within.start <= span.end, watch)
+    }
+
+    /// The same for the definitions and examples whose spans pass a test.
+    pub fn observe_where(self, module: ModuleId, touches: impl Fn(Span) -> bool, watch: Watch) -> Observations {
         let mut observations = Observations::default();
-        let touches = |span: Span| span.start <= within.end && within.start <= span.end;
         let mut run = |visible, check: &dyn for<'q> Fn(&mut Checker<'q>)| {
             self.briefly(module, visible, |checker| {
                 checker.observer = Some(Observer::new(watch));
@@ -325,9 +359,12 @@ impl<'p> Program<'p> {
             }
         }
         for (index, example) in
-            self.modules()[module].file().examples.iter().enumerate().filter(|(_, example)| touches(example.span))
+            self.modules()[module].file().examples.iter().enumerate().filter(|(_, example)| touches(example.whole()))
         {
-            run(self.visible_to(module, example), &|checker| _ = checker.example(index));
+            run(self.visible_to(module, example), &|checker| {
+                let (_, ty) = checker.example(index);
+                checker.expectation(index, ty);
+            });
         }
         observations
     }
@@ -400,6 +437,10 @@ impl Queries for Program<'_> {
 
     fn add_code(&self, definition: Definition) -> Global {
         self.define(definition)
+    }
+
+    fn count_body(&self) {
+        self.0.bodies.fetch_add(1, Ordering::Relaxed);
     }
 }
 

@@ -6,6 +6,7 @@ mod specialise;
 use heff_ir::flat::Program;
 use heff_ir::term::{Definitions, Global};
 use rayon::prelude::*;
+pub use specialise::witness::{Server, Witness};
 
 /// Something that the outside of a program calls.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,7 @@ pub enum Root {
 
 /// Specialisation recurses as deep as calls nest, so this needs a thread with a large stack.
 pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
-    let (mut program, loops) = specialise::specialise(definitions, roots);
+    let (mut program, loops) = specialise::specialise(definitions, roots, None);
     let loops = passes::prune::prune(&mut program).into_iter().map(|old| loops[old.index()]).collect::<Vec<_>>();
     checked(&program, "specialisation");
 
@@ -50,6 +51,11 @@ pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
 pub fn unroll(program: &mut Program) {
     passes::each(program, |id, function, _| passes::unroll::unroll(id, function));
     checked(program, "unrolling");
+}
+
+/// Specialises only to tell the witness what serves each call.
+pub fn witness(definitions: &dyn Definitions, roots: &[Root], witness: &dyn Witness) {
+    specialise::specialise(definitions, roots, Some(witness));
 }
 
 /// Spends fuel at each operation and, with `loops`, in each loop and recursion. A program that cannot reach `limited`

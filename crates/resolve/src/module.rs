@@ -4,7 +4,7 @@ use std::ops::{Index, Range};
 use std::sync::OnceLock;
 
 use bumpalo::Bump;
-use heff_base::{Diagnostic, Span};
+use heff_base::{Diagnostic, Fix, Span};
 use heff_syntax::ast::{self, Declaration, DeclarationKind, Name, Role, TypeBody, TypeDeclaration};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -123,6 +123,22 @@ impl<'a> Definition<'a> {
         }
     }
 
+    /// The binders that an argument can be given to by name.
+    pub fn parameters(&self) -> Vec<Name<'a>> {
+        let mut names = vec![];
+        match &self.kind {
+            DefinitionKind::Type(declared) => names.extend(declared.parameters.iter().flat_map(|group| group.names)),
+            DefinitionKind::Value(clauses) => {
+                let mut ty = clauses.signature.map(|signature| signature.ty.kind);
+                while let Some(ast::ExprKind::Arrow(binder, rest)) = ty {
+                    names.extend(binder.names);
+                    ty = Some(rest.kind);
+                }
+            }
+        }
+        names
+    }
+
     pub fn type_body(&self) -> Option<TypeBody<'a>> {
         if let DefinitionKind::Type(declaration) = self.kind { Some(declaration.body) } else { None }
     }
@@ -170,6 +186,23 @@ impl<'a> Module<'a> {
         (0..self.definitions.len() as u32).map(move |index| DefinitionId { module, index })
     }
 
+    pub fn line_end(&self) -> &'static str {
+        if self.text().contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The edit that imports a module, unless it is imported already.
+    pub fn import_fix(&self, module: &str, alias: Option<&str>) -> Option<Fix> {
+        let file = self.file();
+        let after =
+            file.imports.last().map(|import| (import.span.end, 1)).or(file.claim.map(|claim| (claim.span.end, 2)));
+        let (end, breaks) = after.filter(|_| file.imports.iter().all(|import| import.module.text != module))?;
+        let line = alias.map_or(format!("import {module}"), |alias| format!("import {module} as {alias}"));
+        let rest = &self.text()[end as usize..];
+        let end = end + rest.find(['\r', '\n']).unwrap_or(rest.len()) as u32;
+        let replacement = self.line_end().repeat(breaks) + &line;
+        Some(Fix { title: format!("add `{line}`"), span: Span::new(end, end), replacement })
+    }
+
     fn check_claim(&mut self) {
         let name = &self.source.name;
         let malformed = self.source.parsed.diagnostics().iter().any(|diagnostic| diagnostic.code == "E0154");
@@ -186,7 +219,7 @@ impl<'a> Module<'a> {
             }
             None => {
                 let start = if self.text().starts_with('\u{feff}') { 3 } else { 0 };
-                let (span, end) = (Span::new(start, start), if self.text().contains("\r\n") { "\r\n" } else { "\n" });
+                let (span, end) = (Span::new(start, start), self.line_end());
                 Diagnostic::new("E0156", span, "the file does not say which module it is").fix(
                     format!("start it with `module {name}`"),
                     span,

@@ -112,6 +112,16 @@ impl Sources {
         sources
     }
 
+    /// The same files under the same numbers, with new texts for some. Their imports must stay as they are.
+    pub fn edited(&self, texts: impl IntoIterator<Item = (ModuleId, String)>) -> Sources {
+        let mut files = self.files.clone();
+        for (module, text) in texts {
+            files[module.0 as usize].parsed = Arc::new(Parsed::new(text));
+        }
+        let (imports, locate) = (self.imports.clone(), self.locate.clone());
+        Sources { files, imports, found: FxHashMap::default(), locate, everything: OnceLock::new() }
+    }
+
     /// The modules of the library that expose a name.
     pub fn exposers(&self, name: &str) -> Vec<String> {
         let everything = self.everything.get_or_init(|| {

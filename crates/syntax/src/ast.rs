@@ -61,6 +61,13 @@ pub struct Example<'a> {
     pub expectation: Option<Expectation<'a>>,
 }
 
+impl Example<'_> {
+    /// Its span with that of its expectation.
+    pub fn whole(&self) -> Span {
+        self.expectation.map_or(self.span, |expectation| self.span.to(expectation.span))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Expectation<'a> {
     /// Its comment lines, from the first one's dashes to the end of the last.

@@ -122,6 +122,12 @@ impl Workspace {
     /// A file with this text, named by its path.
     pub fn source(&self, path: &Path, text: String) -> Result<Source> {
         let path = absolute(path)?;
+        let (name, origin) = self.name_of(&path);
+        Ok(Source { name, path: self.shown(&path), origin, parsed: Arc::new(Parsed::new(text)) })
+    }
+
+    /// The module name and the origin that an absolute path gives a file.
+    pub fn name_of(&self, path: &Path) -> (String, Origin) {
         let in_library =
             if let Library::Directory(library) = &self.library { path.strip_prefix(library).ok() } else { None };
         let in_source = path.strip_prefix(self.root.join("src")).ok().filter(|_| self.is_project);
@@ -141,7 +147,7 @@ impl Workspace {
         } else {
             Origin::User
         };
-        Ok(Source { name, path: self.shown(&path), origin, parsed: Arc::new(Parsed::new(text)) })
+        (name, origin)
     }
 
     /// These files, which become the first modules in this order, and all that they import.
@@ -162,6 +168,23 @@ impl Workspace {
         }
         let path = Path::new(&module.path).with_extension(extension);
         path.is_file().then(|| read_source(&path)).transpose()
+    }
+
+    /// The one file that is this module of the project or of a package.
+    pub fn place_of(&self, name: &str, exists: impl Fn(&Path) -> bool) -> Result<Option<PathBuf>, String> {
+        let is_users = |path: &PathBuf| {
+            exists(path) && !matches!(&self.library, Library::Directory(library) if path.starts_with(library))
+        };
+        match &self.places_of(name).into_iter().filter(is_users).collect::<Vec<_>>()[..] {
+            [] => match self.packages() {
+                Err(why) if self.library.read(&file_of(name, "hf")).is_none() => {
+                    Err(format!("there is no module `{name}`, and the packages cannot be searched: {why}"))
+                }
+                _ => Ok(None),
+            },
+            [path] => Ok(Some(path.clone())),
+            [one, other, ..] => Err(format!("`{name}` is both {} and {}", self.shown(one), self.shown(other))),
+        }
     }
 
     /// The files that could be this module.
@@ -188,22 +211,9 @@ impl Locate for Workspace {
     }
 
     fn user(&self, name: &str) -> Result<Option<Source>, String> {
-        let is_users = |path: &PathBuf| {
-            path.is_file() && !matches!(&self.library, Library::Directory(library) if path.starts_with(library))
-        };
-        match &self.places_of(name).into_iter().filter(is_users).collect::<Vec<_>>()[..] {
-            [] => match self.packages() {
-                Err(why) if self.library.read(&file_of(name, "hf")).is_none() => {
-                    Err(format!("there is no module `{name}`, and the packages cannot be searched: {why}"))
-                }
-                _ => Ok(None),
-            },
-            [path] => {
-                let parsed = Arc::new(Parsed::new(read_source(path).map_err(|error| format!("{error:#}"))?));
-                Ok(Some(Source { name: name.into(), path: self.shown(path), origin: Origin::User, parsed }))
-            }
-            [one, other, ..] => Err(format!("`{name}` is both {} and {}", self.shown(one), self.shown(other))),
-        }
+        let Some(path) = self.place_of(name, Path::is_file)? else { return Ok(None) };
+        let parsed = Arc::new(Parsed::new(read_source(&path).map_err(|error| format!("{error:#}"))?));
+        Ok(Some(Source { name: name.into(), path: self.shown(&path), origin: Origin::User, parsed }))
     }
 
     fn library_names(&self) -> Vec<String> {

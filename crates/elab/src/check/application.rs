@@ -132,6 +132,9 @@ impl<'q> Checker<'q> {
         expected: Option<Value<'q>>,
         wanted: Wanted,
     ) -> (Term<'q>, Value<'q>) {
+        if let (Some(_), Some(expected), &ExprKind::Name(text)) = (&self.observer, expected, function.kind) {
+            self.observe_members(Name { text, span: function.span }, expected);
+        }
         let mut meaning = self.meaning(scope, function, wanted);
         if let Meaning::Tag(alias, name) = meaning
             && expected.is_none()
@@ -182,7 +185,9 @@ impl<'q> Checker<'q> {
                     let position = named.iter().position(|(name, _)| name.text == arrow.binder.name);
                     let argument = match (position, arrow.binder.passing, rest) {
                         (Some(position), ..) => {
-                            self.given(&mut call, arrow, domain, Operand::Written(named.remove(position).1))
+                            let (name, value) = named.remove(position);
+                            self.observe_parameter(function, name, domain);
+                            self.given(&mut call, arrow, domain, Operand::Written(value))
                         }
                         (None, Passing::Explicit, [operand, others @ ..]) => {
                             rest = others;
@@ -257,6 +262,7 @@ impl<'q> Checker<'q> {
         // The expected type flows into the arguments. If it does not fit, a coercion may still.
         let agreed = expected.is_some_and(|expected| self.try_unify(span, ty, expected));
         self.check_later(&mut call);
+        self.observe_call(span, Some((head, &positional)), (function, function_type), &call.arguments);
         let term = self.finish_call(call, function, ty);
         match expected {
             Some(expected) if !agreed => (self.coerce(scope, span, term, ty, expected), expected),

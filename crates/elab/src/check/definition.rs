@@ -173,6 +173,7 @@ impl<'q> Checker<'q> {
     /// The checked body of a definition, and its type.
     pub(crate) fn body(&mut self, id: DefinitionId) -> (Term<'q>, Value<'q>) {
         self.start(id, Phase::Body);
+        self.queries.count_body();
         let checked = match &self.modules[id].kind {
             DefinitionKind::Value(clauses) => self.definition_body(id, clauses),
             DefinitionKind::Type(_) => (
@@ -233,12 +234,11 @@ impl<'q> Checker<'q> {
     /// An example's expectation, if it is an expression of the given type.
     pub(crate) fn expectation(&mut self, index: usize, ty: Value<'q>) -> Option<Term<'q>> {
         let expected = self.modules[self.module].file().examples[index].expectation?.expression?;
-        let (before, observer) = (self.diagnostics.len(), self.observer.take());
+        let before = self.diagnostics.len();
         self.tainted = false;
         let term = self.check(Scope::default(), expected, ty);
         self.finish();
         self.diagnostics.truncate(before);
-        self.observer = observer;
         (!self.tainted).then_some(term)
     }
 }

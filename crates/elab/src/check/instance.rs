@@ -193,6 +193,15 @@ impl<'q> Checker<'q> {
     }
 
     fn commit(&mut self, goal: &'q Goal<'q>, instance: Instantiated<'q>) {
+        if self.observer.is_some() {
+            let (function, arguments) = match instance.term {
+                Term::Apply(apply) => (apply.function, apply.arguments),
+                term => (term, &[][..]),
+            };
+            if let Term::Global(id) = function {
+                self.observe_call(goal.span, None, (function, self.type_of(id)), arguments);
+            }
+        }
         if !instance.needs.is_empty() && goal.chain().count() >= DEEPEST_SEARCH {
             let outermost = goal.chain().last().map_or(goal, |link| link.1);
             let message =

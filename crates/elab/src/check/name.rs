@@ -255,20 +255,9 @@ impl<'q> Checker<'q> {
         passed.then(|| Span::new(ty.span.start, ty.span.start))
     }
 
-    pub(super) fn suggest_import(&self, diagnostic: Diagnostic, module: &str, alias: Option<&str>) -> Diagnostic {
-        let own = &self.modules[self.module];
-        let file = own.file();
-        let after =
-            file.imports.last().map(|import| (import.span.end, 1)).or(file.claim.map(|claim| (claim.span.end, 2)));
-        let Some((end, breaks)) = after.filter(|_| file.imports.iter().all(|import| import.module.text != module))
-        else {
-            return diagnostic;
-        };
-        let line = alias.map_or(format!("import {module}"), |alias| format!("import {module} as {alias}"));
-        let rest = &own.text()[end as usize..];
-        let end = end + rest.find(['\r', '\n']).unwrap_or(rest.len()) as u32;
-        let gap = if own.text().contains("\r\n") { "\r\n" } else { "\n" }.repeat(breaks);
-        diagnostic.fix(format!("add `{line}`"), Span::new(end, end), gap + &line)
+    pub(super) fn suggest_import(&self, mut diagnostic: Diagnostic, module: &str, alias: Option<&str>) -> Diagnostic {
+        diagnostic.fixes.extend(self.modules[self.module].import_fix(module, alias));
+        diagnostic
     }
 }
 

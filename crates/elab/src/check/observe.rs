@@ -4,12 +4,13 @@
 
 use heff_base::Span;
 use heff_resolve::DefinitionId;
-use heff_syntax::ast::Name;
+use heff_syntax::ast::{Name, Passing};
 
 use super::Checker;
+use super::application::Operand;
 use super::scope::Scope;
-use crate::term::{Meta, Term};
-use crate::value::Value;
+use crate::term::{Argument, Meta, Sort, Term};
+use crate::value::{Value, ValueKind};
 
 /// What to record.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +18,9 @@ pub struct Watch {
     /// A byte offset at which names may be completed.
     pub cursor: Option<u32>,
     pub steps: bool,
+    pub calls: bool,
+    /// Leaves the types of occurrences empty, which saves printing them.
+    pub untyped: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +28,7 @@ pub enum Referent {
     /// The span of its binder.
     Local(Span),
     Global(DefinitionId),
-    /// A tag or a field: the definition that declares it, and the span of its name there.
+    /// A tag, a field or a parameter given by name: the definition that declares it, and the span of its name there.
     Member(DefinitionId, Span),
 }
 
@@ -43,6 +47,33 @@ pub struct Step {
     pub text: String,
 }
 
+/// An application, or a use of an instance that a search chose.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub span: Span,
+    /// The function as it is written. An instance is not.
+    pub function: Option<Span>,
+    pub callee: Option<DefinitionId>,
+    pub operands: Vec<Span>,
+    pub statics: Vec<StaticArgument>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StaticKind {
+    /// A type or a world.
+    Type,
+    Instance,
+    Evidence,
+}
+
+/// What the checker knows of an argument: a type, or the type of an instance or of evidence.
+#[derive(Clone, Debug)]
+pub struct StaticArgument {
+    pub name: String,
+    pub kind: StaticKind,
+    pub shown: String,
+}
+
 /// What could be written at the cursor.
 #[derive(Clone, Debug, Default)]
 pub struct Candidates {
@@ -51,7 +82,10 @@ pub struct Candidates {
     /// Names with their types.
     pub locals: Vec<(String, String)>,
     pub fields: Vec<(String, String)>,
-    pub tags: Vec<String>,
+    /// Those that the module can see, with the types of their fields.
+    pub tags: Vec<(String, Vec<String>)>,
+    /// The type that has those tags or fields.
+    pub owner: Option<DefinitionId>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,6 +93,7 @@ pub struct Observations {
     pub occurrences: Vec<Occurrence>,
     pub candidates: Candidates,
     pub steps: Vec<Step>,
+    pub calls: Vec<Call>,
 }
 
 #[derive(Default)]
@@ -70,6 +105,8 @@ pub(crate) struct Observer<'q> {
     /// The type whose tag or field is at the cursor, and the record if it is projected.
     owner: Option<(Value<'q>, Term<'q>)>,
     steps: Vec<Step>,
+    /// Each with its function's type and its arguments.
+    calls: Vec<(Call, Value<'q>, Vec<Argument<'q>>)>,
 }
 
 impl Observer<'_> {
@@ -89,6 +126,46 @@ impl<'q> Checker<'q> {
         if self.observer.is_some() && !binder.text.contains('#') {
             self.observe(span, Referent::Local(binder.span), ty);
         }
+    }
+
+    /// `written` is the function's span and its operands.
+    pub(super) fn observe_call(
+        &mut self,
+        span: Span,
+        written: Option<(Span, &[Operand<'q>])>,
+        (function, ty): (Term<'q>, Value<'q>),
+        arguments: &[Argument<'q>],
+    ) {
+        let Some(observer) = self.observer.as_mut().filter(|observer| observer.watch.calls) else { return };
+        let callee = if let Term::Global(id) = function { Some(id) } else { None };
+        let (function, operands) =
+            written.map(|(span, operands)| (span, operands.iter().map(Operand::span).collect())).unzip();
+        let call = Call { span, function, callee, operands: operands.unwrap_or_default(), statics: vec![] };
+        observer.calls.push((call, ty, arguments.to_vec()));
+    }
+
+    /// The `x` of `f (x := e)`, which names a binder in the signature of `f`.
+    pub(super) fn observe_parameter(&mut self, function: Term<'q>, name: Name<'q>, ty: Value<'q>) {
+        let (Some(_), Term::Global(id)) = (&self.observer, function) else { return };
+        let binder = self.modules[id].parameters().into_iter().find(|binder| binder.text == name.text);
+        binder.inspect(|binder| self.observe(name.span, Referent::Member(id, binder.span), ty));
+    }
+
+    fn static_arguments(&mut self, mut ty: Value<'q>, arguments: &[Argument<'q>]) -> Vec<StaticArgument> {
+        let mut statics = vec![];
+        for argument in arguments {
+            let ValueKind::Arrow(arrow, domain, environment) = *self.head(ty) else { break };
+            let value = if argument.sort == Sort::Small { self.error } else { self.value_of(argument.term) };
+            ty = self.codomain(arrow, environment, value);
+            let (kind, shown) = match (argument.passing, argument.sort) {
+                _ if self.as_binary(domain, self.known.evidence).is_some() => (StaticKind::Evidence, domain),
+                (Passing::Instance, _) => (StaticKind::Instance, domain),
+                (_, Sort::Small) => continue,
+                _ => (StaticKind::Type, value),
+            };
+            statics.push(StaticArgument { name: arrow.binder.name.into(), kind, shown: self.show(shown) });
+        }
+        statics
     }
 
     fn at_cursor(&mut self, name: Name<'q>) -> Option<&mut Observer<'q>> {
@@ -151,8 +228,11 @@ impl<'q> Checker<'q> {
         into.occurrences.extend(observer.occurrences.into_iter().map(|(span, referent, ty)| Occurrence {
             span,
             referent,
-            ty: self.show(ty),
+            ty: if observer.watch.untyped { String::new() } else { self.show(ty) },
         }));
+        for (call, ty, arguments) in observer.calls {
+            into.calls.push(Call { statics: self.static_arguments(ty, &arguments), ..call });
+        }
         if let Some((scope, alias)) = observer.scope {
             into.candidates.globals = Some((alias.map(str::to_owned), self.visible));
             into.candidates.locals = if alias.is_none() { self.locals_in(scope) } else { vec![] };
@@ -160,7 +240,13 @@ impl<'q> Checker<'q> {
         if let Some((ty, record)) = observer.owner
             && let Some((declared, environment)) = self.open(self.unspecialised(ty).0)
         {
-            into.candidates.tags = declared.variants().iter().map(|variant| variant.name.text.to_owned()).collect();
+            let is_open = declared.id.offset != 0 || self.modules.can_see_tags(self.module, declared.id.definition);
+            let tag = |variant: &crate::term::Variant<'q>| {
+                let fields = variant.fields.iter().map(|&field| self.show(self.evaluate(field, environment)));
+                (variant.name.text.to_owned(), fields.collect())
+            };
+            into.candidates.tags = declared.variants().iter().filter(|_| is_open).map(tag).collect();
+            into.candidates.owner = Some(declared.id.definition);
             let field = |(index, field): (u32, &crate::term::Field)| {
                 let ty = self.field_type(record, ty, declared, environment, index);
                 (field.name.text.to_owned(), self.show(ty))

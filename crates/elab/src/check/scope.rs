@@ -95,6 +95,7 @@ impl<'q> Checker<'q> {
     pub(super) fn name(&mut self, scope: Scope<'q>, name: Name<'q>, variable: Variable, ty: Value<'q>) -> Scope<'q> {
         self.variables[variable.0 as usize].name = name.text;
         self.observe_local(name.span, name, ty);
+        self.observe_members(name, ty);
         self.with_local(scope, Local { name, variable, ty, kind: LocalKind::Plain })
     }
 

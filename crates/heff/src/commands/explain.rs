@@ -20,7 +20,8 @@ impl Explain {
         let sources = Workspace::around(&self.file)?.load(&[self.file])?;
         let lines = Lines::new(sources.files[0].parsed.text());
         Program::with(&sources, |program| {
-            let steps = program.observe(ModuleId(0), Span::new(0, u32::MAX), Watch { steps: true, cursor: None }).steps;
+            let steps =
+                program.observe(ModuleId(0), Span::new(0, u32::MAX), Watch { steps: true, ..Watch::default() }).steps;
             let steps = steps.into_iter().map(|step| (step.span, step.kind, step.text));
             let diagnostics = program
                 .check_module(ModuleId(0), false)

@@ -74,6 +74,7 @@ impl<'a> Attempt<'_, 'a> {
                     Kind::Closure(_) => break known,
                     Kind::Data(_) => erased(),
                     Kind::Partial | Kind::Deferred | Kind::Repeatable => {
+                        self.record(|recorder, copy| recorder.resume(copy, &known));
                         if known.kind.is_postponed() {
                             self.consume(&known);
                             site.0 = known.history.clone();
@@ -340,6 +341,7 @@ impl<'a> Attempt<'_, 'a> {
             return Control::Stop;
         }
         let Some((id, shape)) = self.callee(path, &function, code, &mut arguments) else { return Control::Stop };
+        self.record(|recorder, copy| recorder.call(copy, id));
         shape.nodes.iter().filter(|node| node.kind == Kind::Deferred).for_each(|deferred| self.consume(deferred));
         let callee = &self.whole.instances[id.index()];
         let closures = shape.continuations.iter().enumerate().filter(|&(position, _)| !callee.is_symbolic(position));

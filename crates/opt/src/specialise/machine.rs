@@ -13,6 +13,7 @@ use heff_ir::{Literal, Primitive, Representation, Simple, Tag};
 use super::attempt::Attempt;
 use super::code::{Apply, Case, Node, Operand, Slot};
 use super::value::{Environment, History, Kind, Stack, Static, Value, Values, erased};
+use super::witness::{Recorder, Server};
 
 /// A longer list is not worth knowing.
 const LONGEST_KNOWN_LIST: usize = 8;
@@ -146,7 +147,23 @@ impl<'a> Attempt<'_, 'a> {
         if environment.history.len() == 0 || apply.place.module == self.place.module {
             self.place = apply.place;
         }
-        (self.operand(&apply.function, environment), self.operands(&apply.arguments, environment))
+        let operands = (self.operand(&apply.function, environment), self.operands(&apply.arguments, environment));
+        self.record(|recorder, copy| recorder.enter(copy, apply, &operands.1));
+        operands
+    }
+
+    pub fn record(&mut self, note: impl FnOnce(&mut Recorder<'a>, heff_ir::flat::FunctionId)) {
+        if let Some(recorder) = &mut self.whole.recorder {
+            note(recorder, self.id);
+        }
+    }
+
+    fn record_opening(&mut self, value: &Value<'a>, environment: &Environment<'a>, arm: Option<&Node<'a>>) {
+        self.record(|recorder, copy| {
+            if let Kind::Closure(code) = environment.closure.kind {
+                recorder.open(copy, code.definition, value, arm);
+            }
+        });
     }
 
     fn try_defer(
@@ -156,6 +173,7 @@ impl<'a> Attempt<'_, 'a> {
     ) -> Result<Value<'a>, (Value<'a>, Values<'a>)> {
         let (function, arguments) = self.operands_of(apply, environment);
         self.defer(function, arguments, &environment.history, apply.site)
+            .inspect(|value| self.record(|recorder, copy| recorder.defer(copy, apply, value)))
     }
 
     /// Evaluates a node that neither calls nor branches. Gives nothing if it fails.
@@ -164,6 +182,7 @@ impl<'a> Attempt<'_, 'a> {
             Node::Operand(operand) => Some(self.operand(operand, environment)),
             Node::Field(record, tag, index) => {
                 let record = self.operand(record, environment);
+                self.record_opening(&record, environment, None);
                 Some(self.field(&record, tag, *index, &tag.variant().fields[*index as usize]))
             }
             Node::Primitive(primitive, operands) => {
@@ -172,6 +191,7 @@ impl<'a> Attempt<'_, 'a> {
                 self.primitive(*primitive, operands)
             }
             Node::Host(host, operands) => {
+                self.record(|recorder, copy| recorder.serve(copy, &host.operation, Server::Provider(host)));
                 let operands = self.operands(operands, environment);
                 let operands = self.build_all(&operands);
                 Some(Value::Atom(self.emit(Operation::Host((*host).clone()), operands, "")))
@@ -219,7 +239,13 @@ impl<'a> Attempt<'_, 'a> {
         match operand {
             Operand::Slot(place) => slot(place),
             Operand::Literal(literal) => Value::Atom(Atom::Literal((*literal).clone())),
-            Operand::Global(global) => self.global(*global),
+            Operand::Global(global) => {
+                let value = self.global(*global);
+                if let Some(recorder) = &mut self.whole.recorder {
+                    recorder.name(self.whole.preparer.get(*global).code.definition, &value);
+                }
+                value
+            }
             Operand::Lambda(code) => Value::Static(self.whole.heap.make(
                 Kind::Closure(code),
                 code.captures.iter().map(slot).collect(),
@@ -227,6 +253,7 @@ impl<'a> Attempt<'_, 'a> {
             )),
             Operand::Make(tag, fields) => {
                 let fields = self.operands(fields, environment);
+                self.record(|recorder, copy| recorder.make(copy, tag));
                 self.data(tag, fields)
             }
             Operand::List(tag, items) => {
@@ -348,6 +375,7 @@ impl<'a> Attempt<'_, 'a> {
         mut environment: Environment<'a>,
         arguments: Values<'a>,
     ) -> Control<'a> {
+        self.record_opening(subject, &environment, case.arms.get(arm).map(|arm| &arm.body));
         let Some(taken) = case.arms.get(arm) else {
             return case
                 .default

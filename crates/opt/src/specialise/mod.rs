@@ -21,6 +21,7 @@ mod machine;
 mod prepare;
 mod shape;
 mod value;
+pub mod witness;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -35,6 +36,7 @@ use self::defer::Remedy;
 use self::prepare::Preparer;
 use self::shape::{Heap, Measure, Token};
 use self::value::Static;
+use self::witness::{Recorder, Witness};
 use crate::Root;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -139,10 +141,15 @@ struct Specialiser<'a> {
     started: u32,
     /// Whether a provisional copy has relied on something that has since changed.
     stale: bool,
+    recorder: Option<Recorder<'a>>,
 }
 
 /// The program, and for each function whether it is a loop that belongs inside its callers.
-pub fn specialise(definitions: &dyn Definitions, roots: &[Root]) -> (Program, Vec<bool>) {
+pub fn specialise(
+    definitions: &dyn Definitions,
+    roots: &[Root],
+    witness: Option<&dyn Witness>,
+) -> (Program, Vec<bool>) {
     let arena = typed_arena::Arena::new();
     let mut this = Specialiser {
         preparer: Preparer::new(definitions, &arena),
@@ -162,6 +169,7 @@ pub fn specialise(definitions: &dyn Definitions, roots: &[Root]) -> (Program, Ve
         provisional: vec![],
         started: 0,
         stale: false,
+        recorder: witness.map(Recorder::new),
     };
     this.exit_number((None, [Token::Hole].into()));
     let runners: Vec<_> =
@@ -276,6 +284,7 @@ impl<'a> Specialiser<'a> {
             if instance.style >= Style::Plain {
                 instance.exits = [PLAIN_EXIT].into();
             }
+            self.recorder.iter_mut().for_each(|recorder| recorder.begin(id));
             let (function, oldest) = Attempt::run(self, id);
             let instance = &mut self.instances[id.index()];
             self.stale |= instance.exits_seen < instance.exits.len();
