@@ -8,8 +8,14 @@ enum { CHUNK_DIGITS = 18, MOST_LEVELS = 48, SPLIT_FROM_LIMBS = 24 };
 #define CHUNK 1000000000000000000LL
 
 char *heff_digits(char *end, uint64_t number) {
-  do *--end = (char)('0' + number % 10);
-  while (number /= 10);
+  // Two at a time, so that there are half as many long divisions to wait for.
+  for (; number >= 100; number /= 100) {
+    unsigned pair = (unsigned)(number % 100);
+    *--end = (char)('0' + pair % 10);
+    *--end = (char)('0' + pair / 10);
+  }
+  *--end = (char)('0' + number % 10);
+  if (number >= 10) *--end = (char)('0' + number / 10);
   return end;
 }
 
@@ -103,12 +109,18 @@ heff heff_int_parse(heff text) {
 // 5^27 is the largest power of five in a limb.
 static heff_limb power_of_five(int exponent) {
   heff_limb power = 1;
-  for (int done = 0; done < exponent && done < 27; done++) power *= 5;
+  for (heff_limb left = exponent < 27 ? exponent : 27, square = 5; left > 0; left >>= 1, square *= square) {
+    if (left & 1) power *= square;
+  }
   return power;
 }
 
 // number * 2^twos * 5^fives, which must be below 2^64, exactly and then rounded to odd.
 static uint64_t scale_to_odd(uint64_t number, int twos, int fives) {
+  if (0 <= fives && fives <= 27 && -128 < twos && twos <= 0) {
+    heff_wide scaled = (heff_wide)number * power_of_five(fives), kept = scaled >> -twos;
+    return (uint64_t)kept | (kept << -twos != scaled);
+  }
   heff_limb limbs[20] = {0};
   size_t size = twos > 0 ? (size_t)twos / 64 + 2 : 2;
   limbs[size - 1] = heff_limbs_left(&limbs[size - 2], &number, 1, twos > 0 ? (unsigned)twos % 64 : 0);

@@ -21,6 +21,12 @@
 #endif
 
 #define HEFF_INLINE static inline __attribute__((always_inline, unused))
+// Inline too, but for a unit of one huge function, which the C compiler would take too long over.
+#ifdef HEFF_COMPACT
+#define HEFF_BULKY static __attribute__((noinline, unused))
+#else
+#define HEFF_BULKY HEFF_INLINE
+#endif
 #define HEFF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HEFF_RARELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -41,7 +47,7 @@
 
 // An even word is an immediate: a small number, or a tag with no fields. An odd word is an object's address plus one.
 typedef intptr_t heff;
-_Static_assert(sizeof(heff) == 8, "heff needs a 64-bit target");
+_Static_assert(sizeof(heff) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "heff needs a little-endian 64-bit target");
 
 typedef struct {
   // With threads, a shared object holds the negation of its count, which changes atomically.
@@ -90,13 +96,13 @@ enum {
 #define HEFF_STATIC_CELL(size) struct { heff_header header; heff fields[size]; }
 #define HEFF_STATIC_BIG(size) struct { heff_header header; long long length; uint64_t limbs[size]; }
 #define HEFF_STATIC_STRING(name, size, text)                                                                           \
-  static struct { heff_header header; long long length, capacity; char bytes[(size) + 1]; } name = {                   \
+  static struct { heff_header header; long long length, capacity; char bytes[((size) | 7) + 1]; } name = {             \
       {HEFF_STATIC, HEFF_STRING, 0}, size, 0, text}
 
 HEFF_INLINE bool heff_is_object(heff value) { return value & 1; }
 HEFF_INLINE heff heff_bool(bool truth) { return HEFF_TAG(truth); }
 HEFF_INLINE int heff_cell_tag(heff cell) { return HEFF_HEADER(cell)->tag; }
-HEFF_INLINE int heff_tag(heff value) { return heff_is_object(value) ? heff_cell_tag(value) : (int)(value >> 1); }
+HEFF_BULKY int heff_tag(heff value) { return heff_is_object(value) ? heff_cell_tag(value) : (int)(value >> 1); }
 
 // ---- Allocation
 
@@ -129,7 +135,7 @@ HEFF_INLINE bool heff_is_pooled(size_t size) {
 }
 
 // An object of one or more words, which the caller must fill.
-HEFF_INLINE heff heff_new(int tag, size_t size) {
+HEFF_BULKY heff heff_new(int tag, size_t size) {
   heff object;
   heff_count_allocation(size);
   if (heff_is_pooled(size)) {
@@ -147,7 +153,7 @@ HEFF_INLINE heff heff_new(int tag, size_t size) {
 }
 
 // Frees an object's own memory, and nothing that it holds.
-HEFF_INLINE void heff_free(heff object, size_t size) {
+HEFF_BULKY void heff_free(heff object, size_t size) {
   if (heff_is_pooled(size)) {
     HEFF_FIELD(object, 0) = heff_pools[size];
     heff_pools[size] = object;
@@ -157,17 +163,17 @@ HEFF_INLINE void heff_free(heff object, size_t size) {
 }
 
 // A spare is the memory of a cell that was taken apart, or 0 if that cell had other owners.
-HEFF_INLINE void heff_free_spare(heff spare, size_t size) {
+HEFF_BULKY void heff_free_spare(heff spare, size_t size) {
   if (spare) heff_free(spare, size);
 }
 
-HEFF_INLINE heff heff_reuse(heff spare, int tag, size_t size) {
+HEFF_BULKY heff heff_reuse(heff spare, int tag, size_t size) {
   if (HEFF_RARELY(!spare)) return heff_new(tag, size);
   if (!heff_is_object(spare)) __builtin_unreachable();
   return spare;
 }
 
-HEFF_INLINE heff heff_retag(heff spare, int tag, size_t size) {
+HEFF_BULKY heff heff_retag(heff spare, int tag, size_t size) {
   if (HEFF_LIKELY(spare)) HEFF_HEADER(spare)->tag = (uint16_t)tag;
   return heff_reuse(spare, tag, size);
 }
@@ -198,20 +204,20 @@ HEFF_INLINE bool heff_is_shared(heff object) { return (void)object, false; }
 
 HEFF_INLINE bool heff_is_unique(heff object) { return HEFF_LIKELY(heff_count(object) == 1); }
 
-HEFF_INLINE heff heff_dup(heff value) {
+HEFF_BULKY heff heff_dup(heff value) {
   if (!heff_is_object(value)) return value;
-  if (HEFF_RARELY(heff_is_shared(value))) heff_dup_shared(value);
-  else HEFF_HEADER(value)->count++;
+  if (HEFF_LIKELY(!heff_is_shared(value))) HEFF_HEADER(value)->count++;
+  else if ((uint32_t)heff_count(value) != HEFF_STATIC) heff_dup_shared(value);
   return value;
 }
 
 // Lets go of an object that is not unique.
-HEFF_INLINE void heff_leave(heff object) {
-  if (HEFF_RARELY(heff_is_shared(object))) heff_drop_shared(object);
-  else HEFF_HEADER(object)->count--;
+HEFF_BULKY void heff_leave(heff object) {
+  if (HEFF_LIKELY(!heff_is_shared(object))) HEFF_HEADER(object)->count--;
+  else if ((uint32_t)heff_count(object) != HEFF_STATIC) heff_drop_shared(object);
 }
 
-HEFF_INLINE void heff_drop(heff value) {
+HEFF_BULKY void heff_drop(heff value) {
   if (!heff_is_object(value)) return;
   if (heff_count(value) == 1) heff_destroy(value);
   else heff_leave(value);
@@ -282,16 +288,16 @@ HEFF_INLINE bool heff_takes(heff closure, int count) {
 heff heff_adapt(heff closure, int count, heff a, heff b, heff c, heff d);
 
 // These take the closure and the arguments.
-HEFF_INLINE heff heff_apply1(heff f, heff a) {
+HEFF_BULKY heff heff_apply1(heff f, heff a) {
   return heff_takes(f, 1) ? HEFF_CALL(f, heff, heff)(f, a) : heff_adapt(f, 1, a, 0, 0, 0);
 }
-HEFF_INLINE heff heff_apply2(heff f, heff a, heff b) {
+HEFF_BULKY heff heff_apply2(heff f, heff a, heff b) {
   return heff_takes(f, 2) ? HEFF_CALL(f, heff, heff, heff)(f, a, b) : heff_adapt(f, 2, a, b, 0, 0);
 }
-HEFF_INLINE heff heff_apply3(heff f, heff a, heff b, heff c) {
+HEFF_BULKY heff heff_apply3(heff f, heff a, heff b, heff c) {
   return heff_takes(f, 3) ? HEFF_CALL(f, heff, heff, heff, heff)(f, a, b, c) : heff_adapt(f, 3, a, b, c, 0);
 }
-HEFF_INLINE heff heff_apply4(heff f, heff a, heff b, heff c, heff d) {
+HEFF_BULKY heff heff_apply4(heff f, heff a, heff b, heff c, heff d) {
   return heff_takes(f, 4) ? HEFF_CALL(f, heff, heff, heff, heff, heff)(f, a, b, c, d) : heff_adapt(f, 4, a, b, c, d);
 }
 
@@ -316,10 +322,10 @@ HEFF_INLINE bool heff_is_computed(heff lazy) {
 }
 
 // These two lend their results.
-HEFF_INLINE heff heff_lazy_force(heff lazy) {
+HEFF_BULKY heff heff_lazy_force(heff lazy) {
   return heff_is_computed(lazy) ? HEFF_FIELD(lazy, 1) : heff_compute_lazy(lazy);
 }
-HEFF_INLINE heff heff_global_value(heff_global *global) {
+HEFF_BULKY heff heff_global_value(heff_global *global) {
   heff cell = HEFF_OBJECT(global);
   return HEFF_LIKELY(heff_is_computed(cell)) ? HEFF_FIELD(cell, 1) : heff_compute_global(cell);
 }

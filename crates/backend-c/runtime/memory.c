@@ -6,7 +6,7 @@
 HEFF_LOCAL heff heff_pools[HEFF_MOST_POOLED + 1];
 long long heff_allocations, heff_allocated_bytes, heff_large_objects;
 
-enum { BATCH_BYTES = 16 << 10, REGION_BYTES = 32 << 20, HUGE_PAGE_BYTES = 2 << 20 };
+enum { COMMON_BATCH = 64, BATCH_BYTES = 16 << 10, REGION_BYTES = 32 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
 void *heff_resize(void *memory, size_t bytes) {
   void *resized = realloc(memory, bytes ? bytes : 1);
@@ -69,13 +69,29 @@ static char *new_batch(void) {
 
 #ifdef HEFF_THREADS
 // Free objects that any thread may take: shared ones, which would pile up with a thread that only consumes, and those
-// of threads that have ended. Each list is taken whole, so a plain compare-and-swap is enough.
+// of threads that have ended. One thread at a time takes from them, so a plain compare-and-swap is enough.
 static heff common_pools[HEFF_MOST_POOLED + 1];
 
 static void give_to_all(heff first, heff last, size_t size) {
   heff head = __atomic_load_n(&common_pools[size], __ATOMIC_RELAXED);
   do HEFF_FIELD(last, 0) = head;
   while (!__atomic_compare_exchange_n(&common_pools[size], &head, first, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+}
+
+// A batch and no more, or one thread would hoard what the others then make afresh.
+static heff take_from_all(size_t size) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  heff first = __atomic_load_n(&common_pools[size], __ATOMIC_ACQUIRE), last = 0;
+  while (first) {
+    last = first;
+    for (int count = 1; count < COMMON_BATCH && HEFF_FIELD(last, 0); count++) last = HEFF_FIELD(last, 0);
+    heff rest = HEFF_FIELD(last, 0);
+    if (__atomic_compare_exchange_n(&common_pools[size], &first, rest, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) break;
+  }
+  pthread_mutex_unlock(&lock);
+  if (last) HEFF_FIELD(last, 0) = 0;
+  return first;
 }
 
 void heff_donate_pools(void) {
@@ -93,7 +109,7 @@ void heff_donate_pools(void) {}
 
 HEFF_COLD heff heff_refill(size_t size) {
 #ifdef HEFF_THREADS
-  heff common = __atomic_exchange_n(&common_pools[size], 0, __ATOMIC_ACQUIRE);
+  heff common = take_from_all(size);
   if (common) return common;
 #endif
   heff step = (heff)object_bytes(size), first = HEFF_OBJECT(new_batch()), last = first;
@@ -179,7 +195,7 @@ void heff_destroy(heff object) {
 
 #ifdef HEFF_THREADS
 HEFF_COLD void heff_dup_shared(heff object) {
-  if ((uint32_t)heff_count(object) != HEFF_STATIC) __atomic_fetch_sub(&HEFF_HEADER(object)->count, 1, __ATOMIC_RELAXED);
+  __atomic_fetch_sub(&HEFF_HEADER(object)->count, 1, __ATOMIC_RELAXED);
 }
 
 HEFF_COLD void heff_drop_shared(heff object) {

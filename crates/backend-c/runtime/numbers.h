@@ -34,11 +34,11 @@ heff heff_int_parse(heff text);
 
 HEFF_INLINE bool heff_are_small(heff a, heff b) { return HEFF_LIKELY(!heff_is_object(a | b)); }
 
-HEFF_INLINE void heff_drop_int(heff a) {
+HEFF_BULKY void heff_drop_int(heff a) {
   if (HEFF_RARELY(heff_is_object(a))) heff_big_drop(a);
 }
 
-HEFF_INLINE void heff_dup_int(heff a) {
+HEFF_BULKY void heff_dup_int(heff a) {
   if (HEFF_RARELY(heff_is_object(a))) heff_dup(a);
 }
 
@@ -62,19 +62,19 @@ HEFF_INLINE int64_t heff_clamp(heff a) {
   return heff_cell_tag(a) == HEFF_NEGATIVE ? INT64_MIN / 2 : INT64_MAX / 2;
 }
 
-HEFF_INLINE heff heff_int_add(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_add(heff a, heff b, int taken) {
   heff sum;
   if (heff_are_small(a, b) && HEFF_LIKELY(!__builtin_add_overflow(a, b, &sum))) return sum;
   return heff_big_add(a, b, taken);
 }
 
-HEFF_INLINE heff heff_int_sub(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_sub(heff a, heff b, int taken) {
   heff difference;
   if (heff_are_small(a, b) && HEFF_LIKELY(!__builtin_sub_overflow(a, b, &difference))) return difference;
   return heff_big_sub(a, b, taken);
 }
 
-HEFF_INLINE heff heff_int_mul(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_mul(heff a, heff b, int taken) {
   heff product;
   if (heff_are_small(a, b) && HEFF_LIKELY(!__builtin_mul_overflow(a, b >> 1, &product))) return product;
   return heff_big_mul(a, b, taken);
@@ -93,18 +93,18 @@ HEFF_INLINE heff heff_small_mod(heff a, heff b) {
   return remainder < 0 ? remainder + b : remainder;
 }
 
-HEFF_INLINE heff heff_int_div(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_div(heff a, heff b, int taken) {
   return heff_are_small(a, b) && HEFF_LIKELY(b > 0) ? heff_small_div(a, b) : heff_big_div(a, b, taken);
 }
-HEFF_INLINE heff heff_int_mod(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_mod(heff a, heff b, int taken) {
   return heff_are_small(a, b) && HEFF_LIKELY(b > 0) ? heff_small_mod(a, b) : heff_big_mod(a, b, taken);
 }
 
 // Against a small Int, a big one needs only its sign.
-HEFF_INLINE bool heff_is_below(heff a, heff small) {
+HEFF_BULKY bool heff_is_below(heff a, heff small) {
   return HEFF_RARELY(heff_is_object(a)) ? heff_cell_tag(a) == HEFF_NEGATIVE : a < small;
 }
-HEFF_INLINE bool heff_is_above(heff a, heff small) {
+HEFF_BULKY bool heff_is_above(heff a, heff small) {
   return HEFF_RARELY(heff_is_object(a)) ? heff_cell_tag(a) == HEFF_POSITIVE : a > small;
 }
 
@@ -112,22 +112,22 @@ HEFF_INLINE bool heff_is_above(heff a, heff small) {
 HEFF_INLINE bool heff_is_modest(heff a) { return (uint64_t)a + (1ULL << 58) < 1ULL << 59; }
 HEFF_INLINE heff heff_least(heff a, heff b) { return a < b ? a : b; }
 
-HEFF_INLINE heff heff_int_eq(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_eq(heff a, heff b, int taken) {
   return heff_bool(heff_are_small(a, b) ? a == b : heff_big_compare(a, b, taken) == 0);
 }
-HEFF_INLINE heff heff_int_lt(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_lt(heff a, heff b, int taken) {
   return heff_bool(heff_are_small(a, b) ? a < b : heff_big_compare(a, b, taken) < 0);
 }
-HEFF_INLINE heff heff_int_le(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_le(heff a, heff b, int taken) {
   return heff_bool(heff_are_small(a, b) ? a <= b : heff_big_compare(a, b, taken) <= 0);
 }
-HEFF_INLINE heff heff_int_and(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_and(heff a, heff b, int taken) {
   return heff_are_small(a, b) ? a & b : heff_big_bitwise(a, b, taken, '&');
 }
-HEFF_INLINE heff heff_int_or(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_or(heff a, heff b, int taken) {
   return heff_are_small(a, b) ? a | b : heff_big_bitwise(a, b, taken, '|');
 }
-HEFF_INLINE heff heff_int_xor(heff a, heff b, int taken) {
+HEFF_BULKY heff heff_int_xor(heff a, heff b, int taken) {
   return heff_are_small(a, b) ? a ^ b : heff_big_bitwise(a, b, taken, '^');
 }
 
@@ -138,12 +138,12 @@ HEFF_INLINE bool heff_can_shift_left(heff a, heff count) {
   return heff_can_shift(count) && HEFF_LIKELY(heff_small_shl(a, count) >> (count >> 1) == a);
 }
 
-HEFF_INLINE heff heff_int_shl(heff a, heff count, int taken) {
+HEFF_BULKY heff heff_int_shl(heff a, heff count, int taken) {
   if (heff_are_small(a, count) && heff_can_shift_left(a, count)) return heff_small_shl(a, count);
   return heff_big_shift(a, count, taken, true);
 }
 
-HEFF_INLINE heff heff_int_shr(heff a, heff count, int taken) {
+HEFF_BULKY heff heff_int_shr(heff a, heff count, int taken) {
   if (heff_are_small(a, count) && heff_can_shift(count)) return heff_small_shr(a, count);
   return heff_big_shift(a, count, taken, false);
 }
@@ -172,18 +172,18 @@ HEFF_INLINE float heff_take_float32(heff value) { return heff_unbox_float32(valu
 
 // Adding one to the top three bits of the exponent clears the middle one for zero, the infinities, NaN and all
 // magnitudes from 1e-77 to 1e77. A rotation makes that bit the lowest, so these are immediates.
-HEFF_INLINE heff heff_box_float(double x) {
+HEFF_BULKY heff heff_box_float(double x) {
   uint64_t bits = (uint64_t)heff_float_as_word(x), biased = bits + (1ULL << 60);
   heff value = (heff)(biased << 3 | biased >> 61);
   return HEFF_RARELY(heff_is_object(value)) ? heff_box(bits) : value;
 }
 
-HEFF_INLINE double heff_unbox_float(heff value) {
+HEFF_BULKY double heff_unbox_float(heff value) {
   if (HEFF_RARELY(heff_is_object(value))) return heff_word_as_float(HEFF_FIELD(value, 0));
   return heff_word_as_float((heff)(((uint64_t)value >> 3 | (uint64_t)value << 61) - (1ULL << 60)));
 }
 
-HEFF_INLINE double heff_take_float(heff value) {
+HEFF_BULKY double heff_take_float(heff value) {
   double x = heff_unbox_float(value);
   heff_drop_int(value);
   return x;

@@ -60,13 +60,10 @@ heff heff_string_slice(heff string, heff from, heff to) {
 heff heff_string_compare(heff left, heff right) {
   size_t left_length = heff_length(left), right_length = heff_length(right);
   size_t common = left_length < right_length ? left_length : right_length;
-  const uint8_t *a = (uint8_t *)heff_bytes(left), *b = (uint8_t *)heff_bytes(right);
-  // Most comparisons are settled sooner than memcmp can be called.
-  size_t at = 0;
-  for (; at < common && at < 8; at++) {
-    if (a[at] != b[at]) return a[at] < b[at] ? HEFF_INT(-1) : HEFF_INT(1);
-  }
-  int order = at < common ? memcmp(a + at, b + at, common - at) : 0;
+  // Most comparisons are settled by the first word.
+  uint64_t a = common ? heff_leading_bytes(left, common) : 0, b = common ? heff_leading_bytes(right, common) : 0;
+  if (a != b) return HEFF_INT((a > b) - (a < b));
+  int order = common > 8 ? memcmp(heff_bytes(left) + 8, heff_bytes(right) + 8, common - 8) : 0;
   if (order == 0) return HEFF_INT((left_length > right_length) - (left_length < right_length));
   return order < 0 ? HEFF_INT(-1) : HEFF_INT(1);
 }

@@ -38,12 +38,12 @@ heff heff_string_find(heff needle, heff text, heff from);
 
 HEFF_INLINE heff heff_string_length(heff string) { return HEFF_INT(heff_length(string)); }
 
-HEFF_INLINE heff heff_string_byte(heff string, heff index) {
+HEFF_BULKY heff heff_string_byte(heff string, heff index) {
   uint64_t at = heff_index(index);
   return HEFF_LIKELY(at < heff_length(string)) ? HEFF_INT((uint8_t)heff_bytes(string)[at]) : HEFF_INT(-1);
 }
 
-HEFF_INLINE heff heff_string_push(heff string, heff byte) {
+HEFF_BULKY heff heff_string_push(heff string, heff byte) {
   long long length = (long long)heff_length(string);
   if (HEFF_RARELY(!heff_is_unique(string) || length == HEFF_AS(heff_string_object, string)->capacity)) {
     string = heff_string_reserve(string, 1);
@@ -53,9 +53,18 @@ HEFF_INLINE heff heff_string_push(heff string, heff byte) {
   return string;
 }
 
-HEFF_INLINE heff heff_string_eq(heff left, heff right) {
+// One to eight first bytes as a number, the first most significant. A string's room is a whole number of words.
+HEFF_INLINE uint64_t heff_leading_bytes(heff string, size_t count) {
+  uint64_t word;
+  __builtin_memcpy(&word, heff_bytes(string), sizeof word);
+  return __builtin_bswap64(word) >> (count < 8 ? 64 - 8 * count : 0);
+}
+
+HEFF_BULKY heff heff_string_eq(heff left, heff right) {
   size_t length = heff_length(left);
-  return heff_bool(length == heff_length(right) && __builtin_memcmp(heff_bytes(left), heff_bytes(right), length) == 0);
+  if (length != heff_length(right) || length == 0) return heff_bool(length == heff_length(right));
+  if (heff_leading_bytes(left, length) != heff_leading_bytes(right, length)) return heff_bool(false);
+  return heff_bool(length <= 8 || __builtin_memcmp(heff_bytes(left) + 8, heff_bytes(right) + 8, length - 8) == 0);
 }
 
 HEFF_INLINE heff heff_string_hash(heff string, heff from, heff to) {
@@ -96,28 +105,28 @@ HEFF_COLD heff heff_array_vacate_slowly(heff array, heff index);
 HEFF_INLINE bool heff_is_writable(heff array, int tag) { return heff_is_unique(array) && heff_cell_tag(array) == tag; }
 
 // Lends an element of an array that cannot be flat.
-HEFF_INLINE heff heff_array_peek(heff array, heff index) {
+HEFF_BULKY heff heff_array_peek(heff array, heff index) {
   if (HEFF_RARELY(heff_index(index) >= heff_size(array))) return heff_out_of_range(index, heff_size(array));
   return HEFF_ITEMS(array)[heff_index(index)];
 }
 
-HEFF_INLINE heff heff_array_get(heff array, heff index) {
+HEFF_BULKY heff heff_array_get(heff array, heff index) {
   heff item = heff_array_peek(array, index);
   if (HEFF_LIKELY(heff_cell_tag(array) == HEFF_ARRAY)) return heff_dup(item);
   return heff_cell_tag(array) == HEFF_FLOAT_ARRAY ? heff_box_float(heff_word_as_float(item)) : heff_box_word(item);
 }
 
-HEFF_INLINE double heff_array_get_float(heff array, heff index) {
+HEFF_BULKY double heff_array_get_float(heff array, heff index) {
   heff item = heff_array_peek(array, index);
   return HEFF_LIKELY(heff_cell_tag(array) == HEFF_FLOAT_ARRAY) ? heff_word_as_float(item) : heff_unbox_float(item);
 }
 
-HEFF_INLINE int64_t heff_array_get_word(heff array, heff index) {
+HEFF_BULKY int64_t heff_array_get_word(heff array, heff index) {
   heff item = heff_array_peek(array, index);
   return HEFF_LIKELY(heff_cell_tag(array) == HEFF_WORD_ARRAY) ? item : heff_unbox_word(item);
 }
 
-HEFF_INLINE heff heff_array_set(heff array, heff index, heff item, int tag) {
+HEFF_BULKY heff heff_array_set(heff array, heff index, heff item, int tag) {
   if (HEFF_RARELY(!heff_is_writable(array, tag) || heff_index(index) >= heff_size(array))) {
     return heff_array_set_slowly(array, index, item, tag);
   }
@@ -127,7 +136,7 @@ HEFF_INLINE heff heff_array_set(heff array, heff index, heff item, int tag) {
   return array;
 }
 
-HEFF_INLINE heff heff_array_vacate(heff array, heff index) {
+HEFF_BULKY heff heff_array_vacate(heff array, heff index) {
   if (HEFF_RARELY(!heff_is_writable(array, HEFF_ARRAY) || heff_index(index) >= heff_size(array))) {
     return heff_array_vacate_slowly(array, index);
   }
@@ -136,7 +145,7 @@ HEFF_INLINE heff heff_array_vacate(heff array, heff index) {
   return array;
 }
 
-HEFF_INLINE heff heff_array_push(heff array, heff item, int tag) {
+HEFF_BULKY heff heff_array_push(heff array, heff item, int tag) {
   heff_array_object *object = HEFF_AS(heff_array_object, array);
   if (HEFF_RARELY(!heff_is_writable(array, tag) || object->length == object->capacity)) {
     return heff_array_push_slowly(array, item, tag);

@@ -196,7 +196,10 @@ impl<'a> Counter<'a> {
     /// Adds what a switch has found out.
     fn after_branch(&self, from: BlockId, to: BlockId, mut state: State) -> State {
         let End::Switch { subject: Atom::Variable(subject), arms, .. } = &self.function[from].end else { return state };
-        let Some((Test::Tag(first), _)) = arms.first() else { return state };
+        let Some((Test::Tag(first), _)) = arms.first() else {
+            state.shapes.extend(arms.iter().any(|(_, block)| *block == to).then_some((*subject, (0, 0))));
+            return state;
+        };
         let size = |index: u32| first.family.variants[index as usize].fields.len();
         let possible: Vec<u32> = match arms.iter().find(|(_, block)| *block == to) {
             Some((Test::Tag(tag), _)) => vec![tag.index],

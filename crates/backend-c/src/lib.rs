@@ -68,18 +68,18 @@ pub fn emit(program: &Program, features: Features, release: bool) -> Vec<Unit> {
 }
 
 /// The program, its providers and the runtime as one file, to be compiled with `-O2 -pthread -lm`.
-pub fn emit_whole(program: &Program, providers: &[Provider]) -> String {
+pub fn emit_whole(program: &Program, providers: &[Provider], release: bool) -> String {
     let providers = Provider::reached(providers, program);
     let features = Features::of(&providers);
-    let own = emit::units(&analyse(program, features, true), usize::MAX);
+    let own = emit::units(&analyse(program, features, release), usize::MAX);
     let units: Vec<Unit> = providers.iter().map(|provider| provider.unit()).chain(own).collect();
     runtime::amalgamate(features, &units)
 }
 
 /// As [`emit_whole`], but each file apart, after its name.
-pub fn emit_files(program: &Program, providers: &[Provider]) -> Vec<(String, String)> {
+pub fn emit_files(program: &Program, providers: &[Provider], release: bool) -> Vec<(String, String)> {
     let providers = Provider::reached(providers, program);
     let features = Features::of(&providers);
-    let units = providers.iter().map(|provider| provider.unit()).chain(emit(program, features, true));
+    let units = providers.iter().map(|provider| provider.unit()).chain(emit(program, features, release));
     runtime::with_files(features, units)
 }

@@ -10,12 +10,20 @@ mod step;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use heff_ir::flat::{End, FunctionId, Operation, Program};
+use heff_ir::flat::{End, Function, FunctionId, Operation, Program};
 use rayon::prelude::*;
 
 use crate::{Analysis, Unit};
 use statics::Statics;
 pub use statics::quote;
+
+/// A function of more lines than this calls the runtime where others have it inline.
+const HUGE: usize = 2000;
+const HUGE_IN_RELEASE: usize = 6000;
+const VAST: usize = 10_000;
+
+const UNOPTIMISED: &str =
+    "#ifdef __clang__\n#pragma clang optimize off\n#else\n#pragma GCC optimize(\"O0\")\n#endif\n\n";
 
 /// Each unit has about that many lines.
 pub fn units(analysis: &Analysis, lines: usize) -> Vec<Unit> {
@@ -36,7 +44,12 @@ pub fn units(analysis: &Analysis, lines: usize) -> Vec<Unit> {
         statics.functions.difference(own).for_each(|function| exported[function.index()] = true);
     }
     let assemble = |((name, own), (statics, bodies)): ((String, BTreeSet<FunctionId>), (Statics, String))| {
-        let mut text = String::from("#include \"heff.h\"\n\n");
+        let huge = if analysis.release { HUGE_IN_RELEASE } else { HUGE };
+        let is_huge = own.iter().all(|function| size(&analysis.program.functions[function.index()]) > huge);
+        let mut text = format!("{}#include \"heff.h\"\n\n", if is_huge { "#define HEFF_COMPACT\n" } else { "" });
+        if own.len() == 1 && own.iter().all(|function| is_vast_leaf(&analysis.program.functions[function.index()])) {
+            text += UNOPTIMISED;
+        }
         let mut declared: Vec<&FunctionId> = own.union(&statics.functions).collect();
         declared.sort_by_key(|function| &names[function.index()]);
         for function in declared {
@@ -71,14 +84,24 @@ fn slots(program: &Program) -> usize {
     (2 * longest).next_multiple_of(64)
 }
 
+/// Whether a function is not worth optimising, and can do without: it is a table, which neither recurs nor needs a
+/// call to be a jump.
+fn is_vast_leaf(function: &Function) -> bool {
+    let calls = |end: &End| end.callee().is_some() || matches!(end, End::TailApply(_));
+    size(function) > VAST && !function.blocks.iter().any(|block| calls(&block.end))
+}
+
+/// About how many lines of C it makes.
+fn size(function: &Function) -> usize {
+    let blocks = function.blocks.iter();
+    blocks.map(|block| 3 + block.steps.iter().map(|step| 1 + step.operands.len() / 2).sum::<usize>()).sum()
+}
+
 /// A large module has units of its own. Small ones share, since starting the C compiler costs as much as hundreds of
 /// lines do.
 fn group(program: &Program, lines: usize) -> Vec<(String, BTreeSet<FunctionId>)> {
     let function = |id: &FunctionId| &program.functions[id.index()];
-    let size = |id: &FunctionId| -> usize {
-        let blocks = function(id).blocks.iter();
-        blocks.map(|block| 3 + block.steps.iter().map(|step| 1 + step.operands.len() / 2).sum::<usize>()).sum()
-    };
+    let size = |id: &FunctionId| size(function(id));
     let mut ids: Vec<FunctionId> = (0..program.functions.len() as u32).map(FunctionId).collect();
     ids.sort_by_key(|id| &function(id).module);
     let modules = ids.chunk_by(|a, b| function(a).module == function(b).module);
@@ -91,11 +114,12 @@ fn group(program: &Program, lines: usize) -> Vec<(String, BTreeSet<FunctionId>)>
     for run in runs {
         let mut filled = usize::MAX;
         for piece in run {
-            if filled >= lines {
+            let added: usize = piece.iter().map(size).sum();
+            if filled >= lines || added >= lines {
                 groups.push((unique.of(names::identifier(&function(&piece[0]).module)), BTreeSet::new()));
                 filled = 0;
             }
-            filled += piece.iter().map(size).sum::<usize>();
+            filled += added;
             groups.last_mut().into_iter().for_each(|(_, functions)| functions.extend(piece));
         }
     }

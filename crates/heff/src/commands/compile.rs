@@ -27,6 +27,9 @@ pub struct Compile {
     /// The definition to run, in place of main
     #[arg(short, long)]
     name: Option<String>,
+    /// For c, write more C so that it runs fastest
+    #[arg(long)]
+    release: bool,
     #[command(flatten)]
     fuel: super::run::Fuel,
 }
@@ -35,7 +38,7 @@ impl Compile {
     pub fn run(self) -> Result<ExitCode> {
         let fuel = self.fuel.or_default(None);
         let entry = self.name.as_deref().unwrap_or("main");
-        let options = Options { release: true, ..Options::default() };
+        let options = Options { release: self.release, ..Options::default() };
         match self.backend {
             Target::C => to_c(&Request { file: &self.file, entry, fuel, options }, &self.out)?,
         }
@@ -47,10 +50,10 @@ fn to_c(request: &Request, out: &Path) -> Result<()> {
     let workspace = Workspace::around(request.file)?;
     let code = native::lower(request, &workspace, &workspace.load(&[request.file.to_owned()])?)?;
     if !out.as_os_str().as_encoded_bytes().ends_with(b"/") {
-        return rewrite(out, heff_backend_c::emit_whole(&code.program, &code.providers));
+        return rewrite(out, heff_backend_c::emit_whole(&code.program, &code.providers, code.options.release));
     }
     std::fs::create_dir_all(out).with_context(|| format!("cannot make {}", out.display()))?;
-    let files = heff_backend_c::emit_files(&code.program, &code.providers);
+    let files = heff_backend_c::emit_files(&code.program, &code.providers, code.options.release);
     // What an earlier run wrote and this one does not would be compiled along with the rest.
     for entry in out.read_dir()?.flatten().filter(|entry| files.iter().all(|(name, _)| entry.file_name() != **name)) {
         if std::fs::read(entry.path()).is_ok_and(|text| text.starts_with(heff_backend_c::BANNER.as_bytes())) {
