@@ -1,5 +1,5 @@
 // Limits on fuel. The compiler's ticks spend it, and start a stop when it is gone.
-// heff: catches
+// heff: stops
 #include "provider.h"
 
 HEFF_OPERATION(fuel, Limited)(heff amount, heff body, heff if_stopped) {

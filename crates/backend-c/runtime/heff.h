@@ -2,7 +2,8 @@
 //
 // A build may define:
 //   HEFF_THREADS  objects may be shared between threads
-//   HEFF_UNWIND   a failure travels by checked returns, so that it can be caught
+//   HEFF_UNWIND   a computation can be stopped, which travels by checked returns
+//   HEFF_CATCHES  as well as that: a failure travels so too, and can be caught
 //   HEFF_COUNTED  allocations are counted
 //   HEFF_CHECKED  as HEFF_COUNTED, but every object comes from malloc, and the counts are reported at the end
 #ifndef HEFF_H
@@ -230,18 +231,21 @@ typedef enum { HEFF_RUNNING, HEFF_FAILED, HEFF_OVERFLOWED, HEFF_STOPPED } heff_s
 #ifdef HEFF_UNWIND
 // While the status is not HEFF_RUNNING, each function lets go of what it holds and returns 0.
 extern HEFF_LOCAL heff_status heff_unwinding;
+extern HEFF_LOCAL long long heff_fuel;
+#define HEFF_FAILING HEFF_RARELY(heff_unwinding != HEFF_RUNNING)
+#else
+#define HEFF_FAILING false
+#endif
+
+#ifdef HEFF_CATCHES
 // The message that goes with HEFF_FAILED.
 extern HEFF_LOCAL heff heff_failure;
 // How many operations on this thread's stack would catch a failure. With none, it ends the program at once.
 extern HEFF_LOCAL int heff_catchers;
 extern HEFF_LOCAL char *heff_stack_limit;
-extern HEFF_LOCAL long long heff_fuel;
-
 #define HEFF_FAILS __attribute__((cold))
-#define HEFF_FAILING HEFF_RARELY(heff_unwinding != HEFF_RUNNING)
 #else
 #define HEFF_FAILS __attribute__((cold, noreturn))
-#define HEFF_FAILING false
 #endif
 
 // Takes the message. If it returns, it gives 0, which its caller should return.
@@ -249,13 +253,15 @@ HEFF_FAILS heff heff_raise(heff_status status, heff message);
 HEFF_FAILS heff heff_fail(const char *message);
 HEFF_FAILS heff heff_panic(heff message);
 
-#ifdef HEFF_UNWIND
+#ifdef HEFF_CATCHES
 HEFF_INLINE bool heff_overflows(void) {
   if (HEFF_LIKELY((char *)__builtin_frame_address(0) >= heff_stack_limit)) return false;
   heff_raise(HEFF_OVERFLOWED, 0);
   return true;
 }
+#endif
 
+#ifdef HEFF_UNWIND
 HEFF_INLINE bool heff_runs_out(long long ticks) {
   if (HEFF_LIKELY((heff_fuel -= ticks) >= 0)) return false;
   heff_unwinding = HEFF_STOPPED;

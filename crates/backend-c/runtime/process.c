@@ -129,14 +129,17 @@ void heff_out_of_memory(void) { END_WITH(1, "out of memory"); }
 
 #ifdef HEFF_UNWIND
 HEFF_LOCAL heff_status heff_unwinding;
-HEFF_LOCAL heff heff_failure;
-HEFF_LOCAL int heff_catchers;
-HEFF_LOCAL char *heff_stack_limit;
 HEFF_LOCAL long long heff_fuel = INT64_MAX;
 #endif
 
+#ifdef HEFF_CATCHES
+HEFF_LOCAL heff heff_failure;
+HEFF_LOCAL int heff_catchers;
+HEFF_LOCAL char *heff_stack_limit;
+#endif
+
 heff heff_raise(heff_status status, heff message) {
-#ifdef HEFF_UNWIND
+#ifdef HEFF_CATCHES
   if (heff_catchers > 0) {
     heff_unwinding = status;
     heff_failure = message;
@@ -147,7 +150,7 @@ heff heff_raise(heff_status status, heff message) {
   end_with(1, heff_bytes(message), heff_length(message));
 }
 
-#ifdef HEFF_UNWIND
+#ifdef HEFF_CATCHES
 heff heff_fail(const char *message) { return heff_raise(HEFF_FAILED, heff_text(message)); }
 heff heff_panic(heff message) { return heff_raise(HEFF_FAILED, heff_dup(message)); }
 #else
@@ -194,7 +197,7 @@ static void *run_thread(void *given) {
   thread_plan plan = *(thread_plan *)given;
   free(given);
   stack_end = (uintptr_t)lowest_stack_address();
-#ifdef HEFF_UNWIND
+#ifdef HEFF_CATCHES
   heff_stack_limit = (char *)stack_end + MARGIN_BYTES;
 #endif
   stack_t for_signals = {.ss_sp = heff_resize(NULL, SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES}, before;

@@ -150,7 +150,7 @@ heff heff_out_of_range(heff index, size_t length) {
   message = heff_string_extend(heff_string_append(message, number), rest, (size_t)size);
   heff_drop(number);
   heff_raise(HEFF_FAILED, message);
-#ifdef HEFF_UNWIND
+#ifdef HEFF_CATCHES
   return 0;
 #endif
 }

@@ -9,6 +9,8 @@ use heff_ir::flat::{Atom, Block, BlockId, Constant, End, Function, FunctionId, O
 use heff_ir::{Family, FamilyKind, Place, Primitive, Simple, Tag, Variant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Features;
+
 /// How many words a call that takes no stack can pass in registers.
 pub const REGISTERS: usize = 6;
 
@@ -28,7 +30,7 @@ pub struct Convention {
     pub checks_stack: bool,
 }
 
-pub fn choose(program: &mut Program, unwinds: bool) -> Vec<Convention> {
+pub fn choose(program: &mut Program, features: Features) -> Vec<Convention> {
     let codes = give_closures_code(program);
     let mut conventions = vec![Convention::default(); program.functions.len()];
     for function in codes.iter().chain(&program.globals).chain(&program.roots) {
@@ -47,20 +49,21 @@ pub fn choose(program: &mut Program, unwinds: bool) -> Vec<Convention> {
             name_filled_cells(function, block);
         }
     }
-    if unwinds {
-        find_failures(program, &mut conventions);
+    if features.unwinds {
+        find_failures(program, features, &mut conventions);
     }
     conventions
 }
 
-/// Whether a step can fail or be stopped.
-pub fn can_fail(step: &Step) -> bool {
+/// Whether a step can return with a failure or a stop under way.
+pub fn can_fail(step: &Step, features: Features) -> bool {
     use Simple::{ArrayGet, ArraySet, ArrayVacate, Panic};
-    runs_unknown_code(step)
-        || matches!(step.operation, Operation::Primitive(Primitive::Simple(ArrayGet | ArraySet | ArrayVacate | Panic)))
+    let fails =
+        matches!(step.operation, Operation::Primitive(Primitive::Simple(ArrayGet | ArraySet | ArrayVacate | Panic)));
+    (features.unwinds && runs_unknown_code(step)) || (features.catches && fails)
 }
 
-fn runs_unknown_code(step: &Step) -> bool {
+pub fn runs_unknown_code(step: &Step) -> bool {
     matches!(
         step.operation,
         Operation::Apply
@@ -94,7 +97,7 @@ pub fn callers(program: &Program, follows: impl Fn(&End) -> bool) -> Vec<Vec<usi
 }
 
 /// A function checks the stack unless the depth of the calls under it has a bound.
-fn find_failures(program: &Program, conventions: &mut [Convention]) {
+fn find_failures(program: &Program, features: Features, conventions: &mut [Convention]) {
     let is_tick = |step: &Step| matches!(&step.operation, Operation::Host(host) if host.is_tick());
     let open_calls = |block: &Block| {
         let unknown = block.steps.iter().any(|step| runs_unknown_code(step) && !is_tick(step));
@@ -112,10 +115,10 @@ fn find_failures(program: &Program, conventions: &mut [Convention]) {
             }
         }
     }
-    let fails = spread(program, |block| block.steps.iter().any(can_fail), |_| true);
+    let fails = spread(program, |block| block.steps.iter().any(|step| can_fail(step, features)), |_| true);
     for (index, convention) in conventions.iter_mut().enumerate() {
-        convention.checks_stack = open[index] > 0;
-        convention.fails = fails[index] || convention.checks_stack;
+        convention.checks_stack = features.catches && open[index] > 0;
+        convention.fails = fails[index] || open[index] > 0;
     }
 }
 

@@ -126,7 +126,7 @@ pub fn insert(analysis: &Analysis, index: usize, graph: &Graph) -> Vec<Counted> 
         };
         let after_failure = counter.block(id, id.index() == 0 && analysis.conventions[index].checks_stack);
         let mut actions = std::mem::take(&mut counter.actions);
-        if matches!(function[id].end, End::Unreachable) && !analysis.unwinds {
+        if matches!(function[id].end, End::Unreachable) && !analysis.features.unwinds {
             actions.retain(|action| matches!(action, Action::Step(..) | Action::Dup(_) | Action::Open { .. }));
         }
         counted[id.index()] = Counted { actions, after_failure };
@@ -262,7 +262,7 @@ impl<'a> Counter<'a> {
         let is_look = |step: &Step| match step.operation {
             Operation::Field(..) => true,
             Operation::Primitive(primitive) => {
-                !primitive.parameters().contains(&Representation::Owned) && !can_fail(step)
+                !primitive.parameters().contains(&Representation::Owned) && !can_fail(step, self.analysis.features)
             }
             _ => false,
         };
@@ -303,7 +303,7 @@ impl<'a> Counter<'a> {
             self.choose_spare(step, size, &mut manner);
         }
         self.actions.push(Action::Step(index, manner));
-        if self.analysis.unwinds && can_fail(step) {
+        if can_fail(step, self.analysis.features) {
             self.actions.push(Action::Check(self.cleanup()));
         }
         if let (Operation::Field(tag, _), [Atom::Variable(cell)]) = (&step.operation, &step.operands[..]) {

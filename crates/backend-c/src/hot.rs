@@ -12,6 +12,7 @@ use heff_ir::term::Test;
 use heff_ir::{Literal, Primitive, Representation, Simple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::convention::runs_unknown_code;
 use crate::count::{Action, Counted};
 use crate::lending::lends;
 use crate::liveness::Graph;
@@ -54,6 +55,8 @@ pub struct Counter {
     pub test: Variable,
     pub bound: Atom,
     pub includes_bound: bool,
+    /// Each turn costs one tick and nothing else does, so all are paid for on entry.
+    pub is_prepaid: bool,
     /// The steps that give the same each turn, by block and index. They are done on entry.
     pub invariants: Vec<(BlockId, usize)>,
     /// For each variable that is the counter and an offset, that offset.
@@ -147,7 +150,9 @@ impl<'a> Finder<'a> {
             matches!(step.operation, Operation::Primitive(p) if p.parameters() == [Representation::Int; 2])
                 && step.operands.iter().filter_map(Atom::variable).chain([step.result]).any(is_small)
         };
-        let gains = self.steps().filter(is_checked).count() >= 2 || !self.region.arrays.is_empty();
+        let gains = self.steps().filter(is_checked).count() >= 2
+            || !self.region.arrays.is_empty()
+            || self.region.counter.as_ref().is_some_and(|counter| counter.is_prepaid);
         gains.then_some(self.region)
     }
 
@@ -241,6 +246,13 @@ impl<'a> Finder<'a> {
         operands.chain(ends.flat_map(End::operands)).chain(copied).filter_map(|atom| self.region.origin(atom))
     }
 
+    fn only_ticks_once(&self) -> bool {
+        let entry = &self.counted[self.region.blocks[0].index()];
+        matches!(entry.actions.first(), Some(Action::Tick(1, _)))
+            && self.steps().filter(|step| runs_unknown_code(step)).count() == 1
+            && self.region.blocks.iter().all(|block| self.function[*block].end.callee().is_none())
+    }
+
     fn find_counter(&self) -> Option<Counter> {
         let entry = self.region.blocks[0];
         let block = &self.function[entry];
@@ -259,6 +271,7 @@ impl<'a> Finder<'a> {
             test: *test,
             bound: bound.clone(),
             includes_bound: kind == Simple::IntLe,
+            is_prepaid: self.only_ticks_once(),
             invariants: vec![],
             offsets: FxHashMap::from_iter([(*variable, vec![])]),
             indexes: BTreeSet::new(),
@@ -308,6 +321,7 @@ impl<'a> Finder<'a> {
             Action::Step(index, _) => {
                 steady.contains(&block.steps[*index].result) || block.steps[*index].result == *test
             }
+            Action::Tick(..) => counter.is_prepaid,
             _ => false,
         };
         let can_restart = self.counted[entry.index()].actions.iter().all(is_pure);

@@ -46,19 +46,19 @@ struct Analysis {
     layouts: Vec<storage::Layout>,
     /// For each parameter of each function, whether the caller hands over a reference.
     owns: Vec<Vec<bool>>,
-    unwinds: bool,
+    features: Features,
     /// Whether speed is worth more C.
     release: bool,
 }
 
 fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
     let mut program = program.clone();
-    let conventions = convention::choose(&mut program, features.unwinds);
+    let conventions = convention::choose(&mut program, features);
     let flow = flow::Flow::new(&program);
     let usages = usage::infer(&program, &flow);
     let layouts = storage::infer(&program, &conventions, usages);
     let owns = borrow::infer(&program, &conventions, &layouts, &flow);
-    Analysis { program, conventions, layouts, owns, unwinds: features.unwinds, release }
+    Analysis { program, conventions, layouts, owns, features, release }
 }
 
 /// The program's own C, to be linked with its providers' units and with [`RUNTIME`]. All of them include [`HEADERS`],

@@ -20,18 +20,21 @@ pub struct Provider {
 pub struct Features {
     /// Values cross between threads.
     pub threads: bool,
-    /// An operation catches failures.
+    /// An operation stops computations, or catches their failures. So each caller checks what it has called.
     pub unwinds: bool,
+    /// An operation catches failures, a stack overflow among them.
+    pub catches: bool,
 }
 
 impl Features {
     pub fn of(providers: &[&Provider]) -> Features {
         let asked = |word| providers.iter().any(|provider| provider.requests().any(|request| request == word));
-        Features { threads: asked("threads"), unwinds: asked("catches") }
+        Features { threads: asked("threads"), unwinds: asked("stops") || asked("catches"), catches: asked("catches") }
     }
 
     pub fn macros(self) -> impl Iterator<Item = &'static str> {
-        [self.threads.then_some("HEFF_THREADS"), self.unwinds.then_some("HEFF_UNWIND")].into_iter().flatten()
+        let macros = [(self.threads, "HEFF_THREADS"), (self.unwinds, "HEFF_UNWIND"), (self.catches, "HEFF_CATCHES")];
+        macros.into_iter().filter_map(|(is_on, name)| is_on.then_some(name))
     }
 }
 

@@ -16,8 +16,17 @@ pub type Point = (BlockId, usize);
 impl Writer<'_, '_> {
     /// Goes to the general code if the condition holds.
     fn give_up_if(&mut self, condition: &str, point: Point) {
+        let leave = self.giving_up(point);
+        self.line(format!("if (HEFF_RARELY({condition})) {leave}"));
+    }
+
+    /// The statement that goes to the general code.
+    pub fn giving_up(&mut self, point: Point) -> String {
         let label = self.general_label(point);
-        self.line(format!("if (HEFF_RARELY({condition})) goto {label};"));
+        match &self.prepaid {
+            Some(turns) => format!("{{ heff_fuel += {turns}; goto {label}; }}"),
+            None => format!("goto {label};"),
+        }
     }
 
     pub fn expect_small(&mut self, region: &Region, variables: &[Variable], point: Point) {
@@ -65,6 +74,12 @@ impl Writer<'_, '_> {
             let length = format!("heff_{}_length({sequence})", if *is_string { "string" } else { "array" });
             self.give_up_if(&format!("{at} + {offset} < 0"), start);
             self.line(format!("{last} = heff_least({last}, {length} - HEFF_INT(1) - {offset});"));
+        }
+        if counter.is_prepaid {
+            self.line(format!("{last} = heff_least({last}, {at} + HEFF_INT(heff_least(heff_fuel, INT32_MAX) - 1));"));
+            self.give_up_if(&format!("{at} > {last}"), start);
+            self.line(format!("heff_fuel -= (({last} - {at}) >> 1) + 1;"));
+            self.prepaid = Some(format!("({last} - {at}) >> 1"));
         }
         Some(last)
     }

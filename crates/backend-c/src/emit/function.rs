@@ -95,6 +95,8 @@ pub struct Writer<'a, 'b> {
     fast: Option<&'b Region>,
     /// The points of the general code that a faster copy goes to, with their numbers.
     points: BTreeMap<Point, usize>,
+    /// In a faster copy, the number of later turns whose fuel has been paid.
+    pub prepaid: Option<String>,
     label_count: usize,
     variables: Vec<Option<String>>,
     /// The locals of each C type.
@@ -131,6 +133,7 @@ pub fn write(statics: &mut Statics, id: FunctionId) -> String {
         regions,
         fast: None,
         points: BTreeMap::new(),
+        prepaid: None,
         label_count: 0,
         variables: vec![None; function.variables.len()],
         locals: BTreeMap::new(),
@@ -291,7 +294,7 @@ impl<'b> Writer<'_, 'b> {
         }
         self.blocks(entry);
         self.labelled_blocks();
-        (self.fast, self.labels, self.waiting) = (None, labels, waiting);
+        (self.fast, self.prepaid, self.labels, self.waiting) = (None, None, labels, waiting);
     }
 
     /// Writes a block, and all that only it leads to.
@@ -303,8 +306,8 @@ impl<'b> Writer<'_, 'b> {
         while let Some(block) = next {
             match self.fast {
                 Some(region) if !region.blocks.contains(&block) => {
-                    let label = self.general_label((block, 0));
-                    return self.line(format!("goto {label};"));
+                    let leave = self.giving_up((block, 0));
+                    return self.line(leave);
                 }
                 Some(region) if self.follows_call(block) => {
                     self.expect_small(region, &self.function[block].parameters, (block, 0));
@@ -336,6 +339,7 @@ impl<'b> Writer<'_, 'b> {
                         self.expect_small(region, &[steps[*index].result], (block, position + 1));
                     }
                 }
+                (Action::Tick(..), _) if self.prepaid.is_some() => {}
                 (Action::Check(_), _) if cannot_have_failed => {}
                 _ => self.actions(block, std::slice::from_ref(action)),
             }

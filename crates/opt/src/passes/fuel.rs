@@ -1,7 +1,8 @@
 //! Spends fuel, in a program that can reach `limited`.
 //!
 //! Every operation costs a tick. So does each turn of a loop, and entering a function that may be entered again before
-//! it ends. A tight loop is copied into a batch of turns with one tick for them all.
+//! it ends. A tight loop is copied into a batch of turns with one tick for them all, unless it counts up to a bound: a
+//! back end can charge for that all at once.
 
 use heff_ir::flat::{Atom, Block, BlockId, End, Function, FunctionId, Operation, Program, Step, Variable};
 use heff_ir::{Host, Literal, Primitive, Simple};
@@ -73,9 +74,23 @@ fn tick_loops(function: &mut Function) {
     headers.sort_unstable();
     headers.dedup();
     for &header in &headers {
-        let turns = tight_body(function, header, &headers).map_or(1, |body| batch(function, header, body));
+        let body = tight_body(function, header, &headers).filter(|body| !counts_up(function, body));
+        let turns = body.map_or(1, |body| batch(function, header, body));
         charge(function, header, 0, turns);
     }
+}
+
+/// Whether a loop starts by comparing a parameter that it adds one to with a bound.
+fn counts_up(function: &Function, body: &[BlockId]) -> bool {
+    let is = |step: &Step, simple: Simple| step.operation == Operation::Primitive(simple.into());
+    let header = &function[body[0]];
+    let Some(test) = header.steps.last().filter(|step| is(step, Simple::IntLt) || is(step, Simple::IntLe)) else {
+        return false;
+    };
+    let next = [test.operands[0].clone(), Atom::Literal(Literal::Int(1))];
+    let mut steps = body.iter().flat_map(|block| &function[*block].steps);
+    test.operands[0].variable().is_some_and(|counter| header.parameters.contains(&counter))
+        && steps.any(|step| is(step, Simple::IntAdd) && step.operands == next)
 }
 
 /// The blocks of a small loop that calls nothing and has no loop inside.
