@@ -1,4 +1,4 @@
-//! The C runtime's primitives give what the interpreter's give, on edge cases and on seeded random operands.
+//! The primitives of C and of JavaScript give what the interpreter's give, on edge cases and on seeded random operands.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -28,6 +28,18 @@ HEFF_OPERATION(test, Check)(heff name, heff function, heff cases) {
   }
   return HEFF_UNIT;
 }"#;
+
+/// The same cases. The functions of `Math` need not round correctly, so their last bit may differ.
+const SCRIPT: &str = r#"
+for (let check = export$checks; check; check = check.a) {
+  for (let each = check.d; each; each = each.a) {
+    const [expected, ...operands] = Object.values(each).slice(2);
+    const actual = check.c.code(...operands);
+    const isNear = /^float(A?(sin|cos|tan)2?|exp|log|pow)$/i.test(check.b) && (BigInt(actual) - BigInt(expected)) ** 2n <= 1;
+    if (!Object.is(actual, expected) && !isNear) console.log(check.b, operands, "gave", actual, "for", expected);
+  }
+}
+console.log("done");"#;
 
 fn integer(random: &mut Rng) -> Literal {
     let magnitude = match random.u8(..8) {
@@ -132,6 +144,12 @@ fn function(name: &str, parameters: u32, operations: Vec<(Operation, Vec<Atom>)>
     Function { module: "test".into(), name: name.into(), variables, exits: vec![1], blocks }
 }
 
+fn cell(fields: Vec<Atom>) -> Constant {
+    let variants = vec![Variant { name: "Cell".into(), fields: vec![String::new(); fields.len()] }];
+    let family = Family { name: "test.Cell".into(), kind: FamilyKind::Data, recursive: true, variants };
+    Constant::Cell(Tag { family: family.into(), index: 0 }, fields)
+}
+
 fn constant(program: &mut Program, constant: Constant) -> Atom {
     program.constants.push(constant);
     Atom::Constant(ConstantId(program.constants.len() as u32 - 1))
@@ -164,7 +182,7 @@ fn program() -> Program {
                 Folded::Bool(truth) => Atom::Tag(Tag::bool(truth)),
             };
             let fields = [cases, expected].into_iter().chain(operands.into_iter().map(Atom::Literal)).collect();
-            cases = constant(&mut program, Constant::Cell(Tag::bool(false), fields));
+            cases = constant(&mut program, cell(fields));
         }
         if !matches!(cases, Atom::Constant(_)) {
             continue;
@@ -201,4 +219,26 @@ fn with_the_default_compiler() {
 #[test]
 fn with_the_system_compiler_and_sanitizers() {
     check(Toolchain::named("cc"), "-DHEFF_CHECKED -fsanitize=address,undefined -fno-sanitize-recover=all");
+}
+
+#[test]
+fn in_node() {
+    let mut code = program();
+    let main = code.functions.pop().unwrap();
+    let link = |rest, check: &Step| constant(&mut code, cell([vec![rest], check.operands.clone()].concat()));
+    let checks = main.steps().fold(Atom::Literal(Literal::Erased), link);
+    code.functions.push(function("checks", 0, vec![(Operation::Primitive(Simple::Keep.into()), vec![checks])]));
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("checks.mjs");
+    let sources = heff_workspace::Workspace::around(directory.path()).unwrap().load(&[]).unwrap();
+    let script = heff_elab::Program::with(&sources, |checked| {
+        let export = heff_backend_js::Export { name: "checks".into(), ty: heff_elab::Type::Other, runs: false };
+        heff_backend_js::module(
+            heff_backend_js::Input { checked, code: &code, effects: &[], providers: &[] },
+            &[export],
+        )
+    });
+    std::fs::write(&file, script.unwrap().text(b"") + SCRIPT).unwrap();
+    let output = Command::new("node").arg(file).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), "done\n");
 }

@@ -30,8 +30,22 @@ pub enum Type {
     Computation(Box<Type>),
     /// A type variable, by its name.
     Variable(String),
+    /// `m a` for a type variable `m`, with the `a`. In an operation, it is a computation that the operation holds.
+    Applied(Box<Type>),
     /// A theory, a type, or a type that cannot be described.
     Other,
+}
+
+impl Type {
+    /// A function's parameters with their names, and its result. Any other type is its own result.
+    pub fn uncurried(&self) -> (Vec<(&str, &Type)>, &Type) {
+        let (mut parameters, mut ty) = (vec![], self);
+        while let Type::Function { name, parameter, result, .. } = ty {
+            parameters.push((name.as_str(), &**parameter));
+            ty = result;
+        }
+        (parameters, ty)
+    }
 }
 
 impl<'q> Checker<'q> {
@@ -59,6 +73,7 @@ impl<'q> Checker<'q> {
                     Head::Variable(variable) if spine.is_empty() => {
                         Type::Variable(self.variables[variable.0 as usize].name.into())
                     }
+                    Head::Variable(_) => arguments.pop().map_or(Type::Other, |last| Type::Applied(Box::new(last))),
                     _ => Type::Other,
                 }
             }

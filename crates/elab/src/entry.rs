@@ -17,7 +17,7 @@ use crate::value::{Head, Value, ValueKind};
 use crate::{Program, erase};
 
 pub struct Entry {
-    /// A function of one dummy argument, which runs the computation and gives its result.
+    /// A function of the definition's parameters and one dummy argument, which runs the computation and gives its result.
     pub run: Global,
     /// The leaves of its world, which need providers.
     pub effects: Vec<Effect>,
@@ -28,6 +28,10 @@ pub struct Effect {
     /// Qualified by its module.
     pub name: String,
     pub operations: Vec<Arc<Host>>,
+    /// The data type of its operations.
+    pub declaration: DefinitionId,
+    /// For each operation, how many of its fields the provider gets.
+    pub passed: Vec<usize>,
 }
 
 struct Generator<'a, 'q> {
@@ -40,8 +44,21 @@ struct Generator<'a, 'q> {
 impl Program<'_> {
     /// Fails if the definition is not a computation in a concrete world.
     pub fn entry(self, id: DefinitionId) -> Result<Entry, Box<Diagnostic>> {
+        self.entry_after(id, 0)
+    }
+
+    /// As [`Program::entry`], for the computation that a function gives for so many arguments.
+    pub fn entry_after(self, id: DefinitionId, parameters: usize) -> Result<Entry, Box<Diagnostic>> {
         self.briefly(id.module, 0, |checker| {
-            let (ty, name) = (checker.type_of(id), checker.modules[id].name);
+            let (mut ty, name, mut left) = (checker.type_of(id), checker.modules[id].name, parameters);
+            while checker.as_binary(ty, checker.known.co).is_none()
+                && let ValueKind::Arrow(arrow, _, environment) = *checker.head(ty)
+                && left > 0
+            {
+                let (binder, argument) = checker.rebind(&arrow.binder);
+                left -= usize::from(binder.sort != Sort::Type);
+                ty = checker.codomain(arrow, environment, argument);
+            }
             let refuse = |checker: &mut Checker<'_>, why: String| {
                 let shown = checker.show(checker.type_of(id));
                 let diagnostic = Diagnostic::new("E0360", name.span, format!("`{}` cannot be run: {why}", name.text));
@@ -52,7 +69,8 @@ impl Program<'_> {
             };
             let place = Place { module: id.module.0, offset: name.span.start };
             let mut generator = Generator { checker, locals: vec![], effects: vec![], place };
-            let body = generator.run(self.global(id), world).map_err(|why| refuse(generator.checker, why))?;
+            let body =
+                generator.run(self.global(id), parameters, world).map_err(|why| refuse(generator.checker, why))?;
             let Generator { locals, effects, .. } = generator;
             let module = self.modules()[id.module].source.name.clone();
             Ok(Entry {
@@ -96,7 +114,7 @@ impl<'q> Generator<'_, 'q> {
         Ok(erase::tag(self.checker, &declared.ok_or("the library is incomplete")?, index))
     }
 
-    fn run(&mut self, computation: Global, world: Value<'q>) -> Result<Term, String> {
+    fn run(&mut self, computation: Global, count: usize, world: Value<'q>) -> Result<Term, String> {
         let ret = |this: &mut Self| this.lambda(|_, [value, _]| Ok(value));
         let bind = self
             .lambda(|this, [first, then, now]| Ok(this.apply(then, vec![this.apply(first, vec![now.clone()]), now])))?;
@@ -106,7 +124,10 @@ impl<'q> Generator<'_, 'q> {
             vec![Term::Literal(Literal::Erased), ret(self)?, bind, algebra],
         );
         let done = ret(self)?;
-        self.lambda(|this, [now]| Ok(this.apply(Term::Global(computation), vec![handler, done, now])))
+        let parameters: Vec<_> = (0..=count).map(|_| self.local()).collect();
+        let mut arguments: Vec<_> = parameters.iter().copied().map(Term::Local).collect();
+        arguments.splice(count..count, [handler, done]);
+        Ok(Term::Lambda(Box::new(Lambda { parameters, body: self.apply(Term::Global(computation), arguments) })))
     }
 
     /// Routes an operation to the provider of its leaf.
@@ -145,19 +166,26 @@ impl<'q> Generator<'_, 'q> {
             return Err(format!("`{}` is not a named effect", self.checker.show(world)));
         };
         let (module, effect) = (&self.checker.modules[id.module].source.name, self.checker.modules[id].name.text);
-        let (mut arms, mut operations) = (vec![], vec![]);
+        let (mut arms, mut operations, mut passed) = (vec![], vec![], vec![]);
         for (index, variant) in (0..).zip(declared.variants()) {
             let host =
                 Arc::new(Host { module: module.clone(), effect: effect.into(), operation: variant.name.text.into() });
             let types: Vec<_> = variant.fields.iter().map(|&field| self.checker.evaluate(field, environment)).collect();
             let fields: Vec<_> = types.iter().map(|_| self.local()).collect();
             let body = self.operation(host.clone(), &fields, &types, answer);
+            passed.push(fields.len() - usize::from(!matches!(body, Term::Host(..))));
             arms.push(Arm { test: Test::Tag(erase::tag(self.checker, &declared, index)), fields, body });
             operations.push(host);
         }
         let name = format!("{module}.{effect}");
         if self.effects.iter().all(|known| known.name != name) {
-            self.effects.push(Effect { module: id.module, name, operations });
+            self.effects.push(Effect {
+                module: id.module,
+                name,
+                operations,
+                declaration: declared.id.definition,
+                passed,
+            });
         }
         Ok(arms)
     }

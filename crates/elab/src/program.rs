@@ -244,7 +244,7 @@ impl<'p> Program<'p> {
     }
 
     /// Whether all that there is to check of a definition is checked by asking for its statics.
-    fn is_type(self, id: DefinitionId) -> bool {
+    pub fn is_type(self, id: DefinitionId) -> bool {
         matches!(self.modules()[id].kind, DefinitionKind::Type(_))
             || self.signature(id).is_some_and(|signature| signature.sort == Sort::Type)
     }

@@ -5,13 +5,14 @@ use heff_base::{Diagnostic, Span};
 use heff_elab::{Effect, Occurrence, Program, Referent, Watch};
 use heff_ir::{Host, flat};
 use heff_opt::Root;
-use heff_resolve::ModuleId;
+use heff_resolve::{ModuleId, Platform};
 use heff_workspace::Workspace;
 
 use crate::report::{self, Findings};
 
 /// What a back end says about providers.
 pub struct Backend {
+    pub platform: Platform,
     /// What follows a module's name in that of its provider, such as `provider.c`.
     pub extension: &'static str,
     /// Whether a provider's source has this operation.
@@ -26,18 +27,20 @@ pub struct Lowered {
     pub program: flat::Program,
     /// Each module with a provider, and the provider's source.
     pub providers: Vec<(String, String)>,
+    pub effects: Vec<Effect>,
     /// Whether there were warnings, which have been printed.
     pub warned: bool,
 }
 
 /// Checks the program and prints what is wrong with it. Says whether there were warnings.
-pub fn check(program: Program) -> Result<bool> {
-    let findings = report::check(program, 1, true);
+pub fn check(program: Program, workspace: &Workspace, fuel: bool, backend: &Backend) -> Result<bool> {
+    let mut findings = report::check(program, 1, true);
+    findings.add_misplaced_imports(program, workspace, ModuleId(0), backend.platform);
     findings.print();
     if findings.has_errors() {
         bail!("{} cannot be built, because of the errors above", program.modules()[ModuleId(0)].source.path);
     }
-    Ok(!findings.0.is_empty())
+    Ok(!findings.0.is_empty() | (!fuel && warn_of_limits(program)))
 }
 
 /// Says at each use of `limited` that it cannot stop a pure loop, and whether there is any.
@@ -66,7 +69,7 @@ fn warn_of_limits(program: Program) -> bool {
 
 /// The code that runs the definition `entry` of the program's first module.
 pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, backend: &Backend) -> Result<Lowered> {
-    let warned = check(program)? | (!fuel && warn_of_limits(program));
+    let warned = check(program, workspace, fuel, backend)?;
     let module = &program.modules()[ModuleId(0)];
     let Some(id) = module.find(entry) else { bail!("{} has no `{entry}` to run", module.source.path) };
     let refuse = |diagnostic: Diagnostic| {
@@ -86,7 +89,16 @@ pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, b
             format!("handle the effect inside `{entry}`, or write a provider for it in `MODULE.{}`", backend.extension);
         return Err(refuse(diagnostic.note(note)));
     }
-    let mut program = heff_opt::optimise(&program, &[Root::Run(started.run)]);
+    Ok(Lowered {
+        program: optimised(program, &[Root::Run(started.run)], fuel, backend),
+        providers,
+        effects: started.effects,
+        warned,
+    })
+}
+
+pub fn optimised(program: Program, roots: &[Root], fuel: bool, backend: &Backend) -> flat::Program {
+    let mut program = heff_opt::optimise(&program, roots);
     if backend.unrolls {
         heff_opt::unroll(&mut program);
     }
@@ -94,7 +106,7 @@ pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, b
     if std::env::var_os("HEFF_PRINT_IR").is_some() {
         eprintln!("{program}");
     }
-    Ok(Lowered { program, providers, warned })
+    program
 }
 
 /// Modules with the sources of their providers, and the effects that have none.

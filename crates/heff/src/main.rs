@@ -9,6 +9,7 @@ mod foreign;
 mod integration;
 mod interface;
 mod invocation;
+mod javascript;
 mod lower;
 mod native;
 mod progress;

@@ -7,7 +7,7 @@ use heff_build::cache;
 use heff_build::native::{Options, Provider};
 use heff_build::toolchain::Toolchain;
 use heff_elab::Program;
-use heff_resolve::Sources;
+use heff_resolve::{Platform, Sources};
 use heff_testing::Harness;
 use heff_workspace::{Library, Workspace};
 
@@ -15,6 +15,7 @@ use crate::foreign;
 use crate::lower::{self, Backend};
 
 pub const C: Backend = Backend {
+    platform: Platform::C,
     extension: "provider.c",
     provides: heff_backend_c::provides,
     described: foreign::provider,

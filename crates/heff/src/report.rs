@@ -7,7 +7,8 @@ use std::sync::Mutex;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use heff_base::{Diagnostic, Lines, Span};
 use heff_elab::Program;
-use heff_resolve::{ModuleId, Origin, Source};
+use heff_resolve::{ModuleId, Origin, Platform, Source};
+use heff_workspace::Workspace;
 use rayon::prelude::*;
 
 /// Past this many in one file, more only bury the first.
@@ -40,7 +41,19 @@ pub fn check(program: Program<'_>, roots: usize, to_run: bool) -> Findings<'_> {
     )
 }
 
-impl Findings<'_> {
+impl<'p> Findings<'p> {
+    /// Adds the imports that the program at `root` cannot have on its platform.
+    pub fn add_misplaced_imports(
+        &mut self,
+        program: Program<'p>,
+        workspace: &Workspace,
+        root: ModuleId,
+        platform: Platform,
+    ) {
+        let found = platform.misplaced_imports(program.modules(), root, &|name| workspace.library.is_only_for_c(name));
+        self.0.extend(found.into_iter().map(|(module, found)| (program.modules()[module].source, vec![found])));
+    }
+
     pub fn has_errors(&self) -> bool {
         self.0.iter().any(|(_, diagnostics)| diagnostics.iter().any(Diagnostic::is_error))
     }

@@ -159,6 +159,10 @@ impl Function {
         &self.blocks[0].parameters
     }
 
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.blocks.iter().flat_map(|block| &block.steps)
+    }
+
     pub fn new_variable(&mut self, name: &str) -> Variable {
         self.variables.push(name.into());
         Variable(self.variables.len() as u32 - 1)

@@ -30,6 +30,12 @@ impl Library {
         }
     }
 
+    /// Whether a module has a provider in C and none in JavaScript.
+    pub fn is_only_for_c(&self, module: &str) -> bool {
+        let has = |extension| self.read(&crate::file_of(module, extension)).is_some();
+        has("provider.c") && !has("provider.js")
+    }
+
     /// The path inside the library of each of its files.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = vec![];

@@ -20,6 +20,13 @@ pub struct App {
 }
 
 impl App {
+    pub fn platform(&self) -> heff_resolve::Platform {
+        match self.build.backend {
+            Backend::C => heff_resolve::Platform::C,
+            Backend::Page => heff_resolve::Platform::JavaScript,
+        }
+    }
+
     /// The name of its executable or its script.
     pub fn file_name(&self) -> String {
         match self.build.backend {

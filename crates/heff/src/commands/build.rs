@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use heff_build::native::Options;
 use heff_elab::Program;
 use heff_project::Backend;
@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use crate::native::{self, Request};
 use crate::progress::Progress;
-use crate::report;
+use crate::{javascript, report};
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -52,17 +52,23 @@ impl Build {
         ensure!(!has_errors, "the project cannot be built, because of the errors above");
         let build = |(app, number): (&App, usize)| {
             progress.set(format!("building {} ({number} of {})", app.name, apps.len()));
-            Ok((self.program(workspace, app, release)?, app.file_name().into()))
+            self.program(workspace, app, release)
         };
-        apps.iter().zip(1..).map(build).collect()
+        Ok(apps.iter().zip(1..).map(build).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn program(&self, workspace: &Workspace, app: &App, release: bool) -> Result<PathBuf> {
+    fn program(&self, workspace: &Workspace, app: &App, release: bool) -> Result<Vec<Delivery>> {
         let options = Options { release, target: self.target.clone(), ..native::options_of(workspace, &app.build) };
         let request = Request { file: &app.main, entry: &app.build.run, fuel: app.build.fuel, options };
         match app.build.backend {
-            Backend::C => native::executable(&request),
-            Backend::Page => bail!("{} is a page, and this heff cannot compile to JavaScript", app.name),
+            Backend::C => Ok(vec![(native::executable(&request)?, app.file_name().into())]),
+            Backend::Page => {
+                let (directory, name) =
+                    (native::cache_directory(workspace).join("pages"), PathBuf::from(app.file_name()));
+                fs::create_dir_all(&directory).with_context(|| format!("cannot make {}", directory.display()))?;
+                javascript::write_page(request.file, request.entry, request.fuel, &directory.join(&name))?;
+                Ok([name.clone(), javascript::map_of(&name)].map(|name| (directory.join(&name), name)).into())
+            }
         }
     }
 }

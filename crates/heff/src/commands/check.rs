@@ -33,7 +33,13 @@ impl Check {
         };
         let sources = workspace.load(&files)?;
         Program::with(&sources, |program| {
-            let findings = report::check(program, files.len(), false);
+            let mut findings = report::check(program, files.len(), false);
+            for (file, root) in files.iter().zip((0..).map(ModuleId)) {
+                // A build.hf that cannot be read is reported where it is checked or used.
+                if let Ok(Some(app)) = workspace.app_of(file) {
+                    findings.add_misplaced_imports(program, &workspace, root, app.platform());
+                }
+            }
             let mut out = std::io::stdout().lock();
             if self.json {
                 findings.write_json(&mut out)?;

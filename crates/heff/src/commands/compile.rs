@@ -3,14 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use heff_build::native::Options;
 use heff_workspace::{Workspace, rewrite};
 
+use crate::javascript;
 use crate::native::{self, Request};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Target {
+    /// A script for a web page that runs `main`
+    Page,
+    /// An ES module that exports every definition, with its TypeScript declarations
+    Esm,
     /// A C program that runs `main`
     C,
 }
@@ -39,7 +44,21 @@ impl Compile {
         let fuel = self.fuel.or_default(None);
         let entry = self.name.as_deref().unwrap_or("main");
         let options = Options { release: self.release, ..Options::default() };
+        let directory = self.out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        ensure!(
+            directory.is_dir(),
+            "cannot write {}: there is no directory {}",
+            self.out.display(),
+            directory.display()
+        );
+        let is_source = self.out.canonicalize().is_ok_and(|out| self.file.canonicalize().is_ok_and(|file| file == out));
+        ensure!(!is_source, "{} is the file to compile, and would be overwritten", self.out.display());
         match self.backend {
+            Target::Page => javascript::write_page(&self.file, entry, fuel, &self.out)?,
+            Target::Esm if self.name.is_some() => {
+                bail!("--backend=esm exports every definition, so it takes no --name")
+            }
+            Target::Esm => javascript::write_module(&self.file, fuel, &self.out)?,
             Target::C => to_c(&Request { file: &self.file, entry, fuel, options }, &self.out)?,
         }
         Ok(ExitCode::SUCCESS)

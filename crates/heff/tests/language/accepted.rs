@@ -1,13 +1,13 @@
 //! Files whose watches hold in the interpreter, and in compiled code too.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use libtest_mimic::Trial;
 use tempfile::TempDir;
 
 use crate::engine::{Native, heff, text};
-use crate::{Outcome, files, same};
+use crate::{Outcome, files, node, same};
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = vec![];
@@ -16,6 +16,8 @@ pub fn trials() -> Vec<Trial> {
             let path = path.clone();
             trials.push(Trial::test(format!("accepted::{name}::{}", engine.name()), move || compiled(&path, engine)));
         }
+        let copy = path.clone();
+        trials.push(Trial::test(format!("accepted::{name}::node"), move || in_node(&copy)));
         trials.push(Trial::test(format!("accepted::{name}::interpreter"), move || interpreted(&path)));
     }
     trials
@@ -52,11 +54,24 @@ fn with_comparisons(path: &Path) -> Result<TempDir, libtest_mimic::Failed> {
     Ok(directory)
 }
 
-fn compiled(path: &Path, engine: Native) -> Outcome {
+/// The directory, and in it a program that prints `broken`.
+fn program(path: &Path) -> Result<(TempDir, PathBuf), libtest_mimic::Failed> {
     let (directory, name) = (with_comparisons(path)?, path.file_stem().unwrap().to_str().unwrap());
     let entry = directory.path().join("entry.hf");
     let imports = format!("import co\nimport std.io\nimport {name} as Case");
     std::fs::write(&entry, format!("module entry\n\n{imports}\n\nmain : Co stdio Unit\nmain = print Case.broken\n"))?;
+    Ok((directory, entry))
+}
+
+fn in_node(path: &Path) -> Outcome {
+    let (_directory, entry) = program(path)?;
+    let ran = node::run(&entry, Stdio::null())?;
+    same("errors", ran.err.as_str(), "")?;
+    same("the lines of the watches that fail", ran.out.as_str(), "\n")
+}
+
+fn compiled(path: &Path, engine: Native) -> Outcome {
+    let (_directory, entry) = program(path)?;
     let ran = engine.run(&entry, Stdio::null(), "");
     same("errors", ran.err.as_str(), "")?;
     same("the lines of the watches that fail", ran.out.as_str(), "\n")?;
@@ -64,5 +79,6 @@ fn compiled(path: &Path, engine: Native) -> Outcome {
 }
 
 pub fn compiled_everywhere(path: &Path) -> Outcome {
-    Native::ALL.into_iter().try_for_each(|engine| compiled(path, engine))
+    Native::ALL.into_iter().try_for_each(|engine| compiled(path, engine))?;
+    in_node(path)
 }

@@ -10,6 +10,7 @@ mod accepted;
 mod engine;
 mod manual;
 mod mutations;
+mod node;
 mod programs;
 mod random;
 mod refused;
@@ -42,6 +43,7 @@ fn main() {
         refused::trials(),
         programs::trials(),
         manual::trials(),
+        node::trials(),
         random::trials(),
         mutations::trials(),
     ];

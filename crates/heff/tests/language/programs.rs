@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use libtest_mimic::Trial;
 
-use crate::engine::Native;
-use crate::{Outcome, files, same};
+use crate::engine::{Native, Ran};
+use crate::{Outcome, files, node, same};
 
 pub fn trials() -> Vec<Trial> {
     let trial = |(name, path): (String, std::path::PathBuf)| {
@@ -16,24 +16,36 @@ pub fn trials() -> Vec<Trial> {
             Trial::test(format!("programs::{name}::{}", engine.name()), move || behaves(&path, engine))
         })
     };
-    files("tests/programs", "hf").into_iter().flat_map(trial).collect()
+    let in_node = |(name, path): (String, std::path::PathBuf)| {
+        Trial::test(format!("programs::{name}::node"), move || as_expected(&path, &node::run(&path, input_of(&path))?))
+    };
+    let programs = files("tests/programs", "hf");
+    let portable = programs.iter().filter(|(_, path)| node::can_run(path)).cloned();
+    programs.iter().cloned().flat_map(trial).chain(portable.map(in_node)).collect()
+}
+
+fn input_of(path: &Path) -> Stdio {
+    std::fs::File::open(path.with_extension("in")).map_or(Stdio::null(), Stdio::from)
+}
+
+fn as_expected(path: &Path, ran: &Ran) -> Outcome {
+    let beside = |extension| std::fs::read_to_string(path.with_extension(extension)).unwrap_or_default();
+    same("standard error", &ran.err, &beside("err"))?;
+    same("standard output", &ran.out, &beside("out"))?;
+    same("status", ran.status, Some(beside("exit").trim().parse().unwrap_or(0)))
 }
 
 fn behaves(path: &Path, engine: Native) -> Outcome {
     let source = std::fs::read_to_string(path)?;
     let setting = |name: &str| source.lines().find_map(|line| line.strip_prefix(&format!("-- {name}: ")));
-    let beside = |extension| std::fs::read_to_string(path.with_extension(extension)).unwrap_or_default();
-    let input = std::fs::File::open(path.with_extension("in")).map_or(Stdio::null(), Stdio::from);
     // It may write files, so it runs in a directory of its own.
     let directory = tempfile::tempdir()?;
     let copy = directory.path().join(path.file_name().unwrap());
     for extension in ["hf", "provider.c"].into_iter().filter(|extension| path.with_extension(extension).exists()) {
         std::fs::copy(path.with_extension(extension), copy.with_extension(extension))?;
     }
-    let ran = engine.run(&copy, input, setting("flags").unwrap_or_default());
-    same("standard error", &ran.err, &beside("err"))?;
-    same("standard output", &ran.out, &beside("out"))?;
-    same("status", ran.status, Some(beside("exit").trim().parse().unwrap_or(0)))?;
+    let ran = engine.run(&copy, input_of(path), setting("flags").unwrap_or_default());
+    as_expected(path, &ran)?;
     if engine == Native::Sanitised && ran.status == Some(0) {
         let (made, left) = ran.counts.ok_or("the objects were not counted")?;
         same("objects left", left, 0)?;

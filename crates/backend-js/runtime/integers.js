@@ -1,0 +1,152 @@
+// An Int is a number while it is a safe integer, and only beyond that a BigInt. It is never -0. So JavaScript's own
+// comparisons are right for it. Integers of 64 bits are always BigInts, and narrower ones are numbers.
+
+/** @typedef {number | bigint} Int */
+
+/** @param {bigint} big @returns {Int} */
+export function fromBig(big) {
+  return big >= -9007199254740991n && big <= 9007199254740991n ? Number(big) : big;
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+function bigSum(a, b) {
+  return fromBig(BigInt(a) + BigInt(b));
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intAdd(a, b) {
+  if (typeof a !== "number" || typeof b !== "number") return bigSum(a, b);
+  const sum = a + b;
+  return sum <= 9007199254740991 && sum >= -9007199254740991 ? sum : bigSum(a, b);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intSub(a, b) {
+  if (typeof a !== "number" || typeof b !== "number") return bigSum(a, -b);
+  const difference = a - b;
+  return difference <= 9007199254740991 && difference >= -9007199254740991 ? difference : bigSum(a, -b);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intMul(a, b) {
+  if (typeof a === "number" && typeof b === "number") {
+    const product = a * b + 0;
+    if (product <= 9007199254740991 && product >= -9007199254740991) return product;
+  }
+  return fromBig(BigInt(a) * BigInt(b));
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intDiv(a, b) {
+  if (b === 0) return 0;
+  if (typeof a === "number" && typeof b === "number") return Math.floor(a / b) + 0;
+  const quotient = BigInt(a) / BigInt(b);
+  return fromBig(a < 0 !== b < 0 && quotient * BigInt(b) !== BigInt(a) ? quotient - 1n : quotient);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intMod(a, b) {
+  if (typeof a === "number" && typeof b === "number" && a >= 0 && b > 0) return a % b;
+  return signedMod(a, b);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+function signedMod(a, b) {
+  if (b === 0) return a;
+  const rest = typeof a === "number" && typeof b === "number" ? (a % b) + 0 : fromBig(BigInt(a) % BigInt(b));
+  return rest !== 0 && rest < 0 !== b < 0 ? intAdd(rest, b) : rest;
+}
+
+/** @param {Int} a @param {Int} b @param {(a: any, b: any) => any} operation @returns {Int} */
+function wideBitwise(a, b, operation) {
+  if (typeof a === "number" && typeof b === "number") {
+    const result = operation(Math.floor(a / 2 ** 32), Math.floor(b / 2 ** 32)) * 2 ** 32 + (operation(a, b) >>> 0);
+    if (result >= -9007199254740991) return result;
+  }
+  return fromBig(operation(BigInt(a), BigInt(b)));
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intAnd(a, b) {
+  if (typeof a === "number" && typeof b === "number" && (b & 0x7fffffff) === b) return a & b;
+  return wideBitwise(a, b, (x, y) => x & y);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intOr(a, b) {
+  if (typeof a === "number" && typeof b === "number" && (a | 0) === a && (b | 0) === b) return a | b;
+  return wideBitwise(a, b, (x, y) => x | y);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+export function intXor(a, b) {
+  if (typeof a === "number" && typeof b === "number" && (a | 0) === a && (b | 0) === b) return a ^ b;
+  return wideBitwise(a, b, (x, y) => x ^ y);
+}
+
+/** @param {Int} a @param {Int} count @returns {Int} */
+export function intShl(a, count) {
+  if (typeof a === "number" && typeof count === "number" && count >= 0 && count < 32) {
+    const product = a * ((1 << count) >>> 0);
+    if (product <= 9007199254740991 && product >= -9007199254740991) return product;
+  }
+  return fromBig(BigInt(a) << BigInt(count));
+}
+
+/** @param {Int} a @param {Int} count @returns {Int} */
+export function intShr(a, count) {
+  if (typeof a === "number" && typeof count === "number" && count >= 0 && count < 32) {
+    return (a | 0) === a ? a >> count : Math.floor(a / ((1 << count) >>> 0));
+  }
+  return fromBig(BigInt(a) >> BigInt(count));
+}
+
+/** @param {Int} a */
+export function intBitLength(a) {
+  const magnitude = a < 0 ? -a : a;
+  if (magnitude < 2 ** 32) return 32 - Math.clz32(Number(magnitude));
+  const digits = magnitude.toString(16);
+  return digits.length * 4 + 28 - Math.clz32(parseInt(digits[0], 16));
+}
+
+/** @param {string} digits @returns {Int} */
+export function intParse(digits) {
+  return digits.length < 16 ? Number(digits) + 0 : fromBig(BigInt(digits));
+}
+
+/** A number with the same low 32 bits. @param {Int} a */
+export function lowBits(a) {
+  return typeof a === "number" ? a : Number(BigInt.asIntN(32, a));
+}
+
+/** @param {number} a @param {number} b */
+export function narrowRem(a, b) {
+  return b === 0 ? a : a % b;
+}
+
+/** Shifts left, or right if the count is negative. @param {number} a @param {number} count @param {number} bits */
+export function narrowShift(a, count, bits) {
+  return count >= 0 ? a << count % bits : a < 0 ? a >> -count % bits : a >>> -count % bits;
+}
+
+/** @param {number} a */
+export function narrowPopCount(a) {
+  let count = 0;
+  for (let rest = a | 0; rest !== 0; rest &= rest - 1) count++;
+  return count;
+}
+
+/** @param {bigint} a @param {bigint} b */
+export function wideDiv(a, b) {
+  return b === 0n ? 0n : a / b;
+}
+
+/** @param {bigint} a @param {bigint} b */
+export function wideRem(a, b) {
+  return b === 0n ? a : a % b;
+}
+
+/** @param {bigint} a */
+export function widePopCount(a) {
+  return narrowPopCount(lowBits(a)) + narrowPopCount(lowBits(a >> 32n));
+}
