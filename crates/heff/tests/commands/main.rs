@@ -4,6 +4,7 @@ mod benchmarking;
 mod building;
 mod desugaring;
 mod formatting;
+mod native;
 mod packages;
 mod projects;
 mod sandbox;
