@@ -156,6 +156,11 @@ impl<'p> Program<'p> {
         self.0.bodies.load(Ordering::Relaxed)
     }
 
+    pub fn has_broken_signature(self, id: DefinitionId) -> bool {
+        self.signature(id)
+            .is_none_or(|signature| matches!(signature.ty, Term::Error) || !signature.diagnostics.is_empty())
+    }
+
     /// Whether other definitions see only its signature.
     pub fn is_opaque(self, id: DefinitionId) -> bool {
         self.signature(id).is_some_and(|signature| signature.sort == Sort::Small)

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Error, Result, ensure};
 use heff_backend_js::{Export, Input, Script};
 use heff_elab::{Program, Type};
+use heff_ide::interface;
 use heff_opt::Root;
 use heff_resolve::{ModuleId, Platform};
 use heff_workspace::{Workspace, rewrite};
 
-use crate::interface;
 use crate::lower::{self, Backend};
 
-const JAVASCRIPT: Backend = Backend {
+pub const JAVASCRIPT: Backend = Backend {
     platform: Platform::JavaScript,
     extension: "provider.js",
     provides: heff_backend_js::provides,

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail};
 use heff_base::{Diagnostic, Span};
-use heff_elab::{Effect, Occurrence, Program, Referent, Watch};
+use heff_elab::{Effect, Entry, Occurrence, Program, Referent, Watch};
 use heff_ir::{Host, flat};
 use heff_opt::Root;
-use heff_resolve::{ModuleId, Platform};
+use heff_resolve::{DefinitionId, ModuleId, Platform};
 use heff_workspace::Workspace;
 
 use crate::report::{self, Findings};
@@ -43,28 +43,49 @@ pub fn check(program: Program, workspace: &Workspace, fuel: bool, backend: &Back
     Ok(!findings.0.is_empty() | (!fuel && warn_of_limits(program)))
 }
 
-/// Says at each use of `limited` that it cannot stop a pure loop, and whether there is any.
-fn warn_of_limits(program: Program) -> bool {
-    let Some(limited) = program.modules().in_library("std.fuel", "limited") else { return false };
-    let mut findings = Findings(vec![]);
-    for module in program.modules().all() {
+/// A warning at each use of `limited` that `root` reaches, for a program that is built without fuel.
+pub fn limits(program: Program, root: ModuleId) -> Vec<(ModuleId, Vec<Diagnostic>)> {
+    let Some(limited) = program.modules().in_library("std.fuel", "limited") else { return vec![] };
+    let warning = |occurrence: &Occurrence| {
+        Diagnostic::new("W0390", occurrence.span, "`limited` cannot stop a pure loop in a program built without fuel")
+            .note("only operations count against the limit; build with `--fuel`, or `fuel = True` in build.hf")
+    };
+    let mut found = vec![];
+    for module in program.modules().reached(root, |_| true) {
         if module.imports.iter().any(|import| import.module == Some(limited.module)) {
-            let everywhere = Span { start: 0, end: u32::MAX };
-            let mut uses = program.observe(module.id, everywhere, Watch::default()).occurrences;
+            let has_it = |span: Span| module.text()[span.range()].contains("limited");
+            let mut uses = program.observe_where(module.id, has_it, Watch::default()).occurrences;
             uses.retain(|occurrence| occurrence.referent == Referent::Global(limited));
-            let warning = |occurrence: &Occurrence| {
-                Diagnostic::new(
-                    "W0390",
-                    occurrence.span,
-                    "`limited` cannot stop a pure loop in a program built without fuel",
-                )
-                .note("only operations count against the limit; build with `--fuel`, or `fuel = True` in build.hf")
-            };
-            findings.0.extend((!uses.is_empty()).then(|| (module.source, uses.iter().map(warning).collect())));
+            found.extend((!uses.is_empty()).then(|| (module.id, uses.iter().map(warning).collect())));
         }
     }
+    found
+}
+
+fn warn_of_limits(program: Program) -> bool {
+    let found = limits(program, ModuleId(0)).into_iter().map(|(id, found)| (program.modules()[id].source, found));
+    let findings = Findings(found.collect());
     findings.print();
     !findings.0.is_empty()
+}
+
+/// A definition under the outermost handler with its providers, or else why it cannot be run.
+type Start = Result<(Entry, Vec<(String, String)>), Diagnostic>;
+
+pub fn start(program: Program, workspace: &Workspace, id: DefinitionId, backend: &Backend) -> Result<Start> {
+    let started = match program.entry(id) {
+        Ok(started) => started,
+        Err(diagnostic) => return Ok(Err(*diagnostic)),
+    };
+    let (providers, missing) = providers(program, workspace, &started.effects, backend)?;
+    if missing.is_empty() {
+        return Ok(Ok((started, providers)));
+    }
+    let (entry, span) = (program.modules()[id].name.text, program.modules()[id].name.span);
+    let each: Vec<_> = missing.iter().map(|effect| format!("`{effect}` is not provided here")).collect();
+    let note =
+        format!("handle the effect inside `{entry}`, or write a provider for it in `MODULE.{}`", backend.extension);
+    Ok(Err(Diagnostic::new("E0361", span, format!("`{entry}` cannot be run: {}", each.join("; "))).note(note)))
 }
 
 /// The code that runs the definition `entry` of the program's first module.
@@ -72,23 +93,10 @@ pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, b
     let warned = check(program, workspace, fuel, backend)?;
     let module = &program.modules()[ModuleId(0)];
     let Some(id) = module.find(entry) else { bail!("{} has no `{entry}` to run", module.source.path) };
-    let refuse = |diagnostic: Diagnostic| {
+    let (started, providers) = start(program, workspace, id, backend)?.map_err(|diagnostic| {
         Findings(vec![(module.source, vec![diagnostic])]).print();
         anyhow::anyhow!("{} cannot be built, because of the error above", module.source.path)
-    };
-    let started = program.entry(id).map_err(|diagnostic| refuse(*diagnostic))?;
-    let (providers, missing) = providers(program, workspace, &started.effects, backend)?;
-    if !missing.is_empty() {
-        let each: Vec<_> = missing.iter().map(|effect| format!("`{effect}` is not provided here")).collect();
-        let diagnostic = Diagnostic::new(
-            "E0361",
-            program.modules()[id].name.span,
-            format!("`{entry}` cannot be run: {}", each.join("; ")),
-        );
-        let note =
-            format!("handle the effect inside `{entry}`, or write a provider for it in `MODULE.{}`", backend.extension);
-        return Err(refuse(diagnostic.note(note)));
-    }
+    })?;
     Ok(Lowered {
         program: optimised(program, &[Root::Run(started.run)], fuel, backend),
         providers,

@@ -11,15 +11,17 @@ pub enum Platform {
     JavaScript,
 }
 
-/// The modules reached from `root` through those that pass the test, `root` first.
-fn reached<'m, 'a>(modules: &'m Modules<'a>, root: ModuleId, test: fn(&Module) -> bool) -> Vec<&'m Module<'a>> {
-    let (mut found, mut seen, mut next) = (vec![&modules[root]], FxHashSet::from_iter([root]), 0);
-    while let Some(&module) = found.get(next) {
-        let imported = module.imports.iter().filter_map(|import| import.module).filter(|&id| seen.insert(id));
-        found.extend(imported.map(|id| &modules[id]).filter(|module| test(module)));
-        next += 1;
+impl<'a> Modules<'a> {
+    /// The modules reached from `root` through those that pass the test, `root` first.
+    pub fn reached(&self, root: ModuleId, test: fn(&Module) -> bool) -> Vec<&Module<'a>> {
+        let (mut found, mut seen, mut next) = (vec![&self[root]], FxHashSet::from_iter([root]), 0);
+        while let Some(&module) = found.get(next) {
+            let imported = module.imports.iter().filter_map(|import| import.module).filter(|&id| seen.insert(id));
+            found.extend(imported.map(|id| &self[id]).filter(|module| test(module)));
+            next += 1;
+        }
+        found
     }
-    found
 }
 
 impl Platform {
@@ -32,7 +34,7 @@ impl Platform {
         is_only_for_c: &dyn Fn(&str) -> bool,
     ) -> Vec<(ModuleId, Diagnostic)> {
         let mut found = vec![];
-        for module in reached(modules, root, |module| module.source.origin != Origin::Library) {
+        for module in modules.reached(root, |module| module.source.origin != Origin::Library) {
             for (written, import) in module.file().imports.iter().zip(&module.imports) {
                 let Some(id) = import.module.filter(|&id| modules[id].source.origin == Origin::Library) else {
                     continue;
@@ -44,7 +46,7 @@ impl Platform {
                             .note("compile it with `--backend=page`, or say `backend = Page` in its build.hf")
                     }
                     Platform::JavaScript if name.starts_with("std.") => {
-                        let mut needed = reached(modules, id, |_| true).into_iter().map(|each| &each.source.name);
+                        let mut needed = modules.reached(id, |_| true).into_iter().map(|each| &each.source.name);
                         let Some(cause) = needed.find(|each| is_only_for_c(each)) else { continue };
                         let through = if cause == name { String::new() } else { format!("it imports `{cause}`, and ") };
                         Diagnostic::new("E0352", span, format!("`{name}` is for C programs, and this is JavaScript"))

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use heff_elab::Program;
+use heff_ide::interface;
 use heff_resolve::ModuleId;
 use heff_workspace::Workspace;
 
-use crate::{interface, report};
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Check {

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use heff_elab::Program;
+use heff_ide::reference::{self, Page};
 use heff_resolve::Origin;
 
-use crate::reference::{self, Page};
 use crate::{files, report};
 
 #[derive(clap::Args)]

@@ -1,6 +1,5 @@
 //! `heff fmt`
 
-use std::cmp::Ordering;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -9,7 +8,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use heff_fmt::Refusal;
 use heff_resolve::{Arena, ModuleId, Modules, Source, Sources};
-use heff_syntax::ast::Operator;
 use heff_workspace::{Workspace, read_source, rewrite, source_files};
 use rayon::prelude::*;
 
@@ -90,14 +88,9 @@ fn read(file: &Path) -> Result<(Workspace, Source)> {
     Ok((workspace, source))
 }
 
-/// The first `count` files in their new layouts. An import that is missing only leaves its operators unrelated.
+/// The first `count` files in their new layouts.
 fn format(sources: &Sources, count: usize) -> Vec<Result<String, Refusal>> {
     let arena = Arena::new();
     let modules = Modules::new(sources, &arena);
-    let format = |index: usize| {
-        let fixities = modules.fixities(ModuleId(index as u32));
-        let looser = |first: &Operator, second: &Operator| fixities.compare(first, second) == Some(Ordering::Less);
-        heff_fmt::format(&sources.files[index].parsed, &looser)
-    };
-    (0..count).into_par_iter().map(format).collect()
+    (0..count as u32).into_par_iter().map(|index| heff_ide::format::format(&modules, ModuleId(index))).collect()
 }

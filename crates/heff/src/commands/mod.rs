@@ -11,6 +11,7 @@ mod explain;
 mod fmt;
 mod get;
 mod init;
+mod lsp;
 mod promote;
 mod publish;
 pub mod run;
@@ -58,6 +59,8 @@ pub enum Command {
     Explain(explain::Explain),
     /// Print what the name at each offset is, and its type
     TypeAt(type_at::TypeAt),
+    /// Run the language server on stdin and stdout
+    Lsp(lsp::Lsp),
     /// Print heff's version
     Version,
     /// List the commands, or one command's flags
@@ -96,6 +99,7 @@ impl Command {
             Command::Compile(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::TypeAt(command) => command.run(),
+            Command::Lsp(command) => command.run(),
             Command::Version => about::version(),
             Command::Help(command) => command.run(),
             Command::Completions(command) => command.run(),

@@ -56,7 +56,7 @@ pub fn is_operator(name: &str) -> bool {
 }
 
 /// Source text with no comment or line break, and single spaces.
-fn one_line(text: &str, span: Span) -> String {
+pub(crate) fn one_line(text: &str, span: Span) -> String {
     let text = &text[span.range()];
     let (mut line, mut spaced) = (String::new(), false);
     for token in heff_syntax::lex(text) {

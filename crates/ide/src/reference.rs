@@ -50,7 +50,7 @@ pub fn index(pages: &[Page]) -> String {
 }
 
 /// A comment's paragraphs, and its examples as blocks of code.
-fn blocks(comment: &str) -> Vec<String> {
+pub(crate) fn blocks(comment: &str) -> Vec<String> {
     let comment = comment.strip_prefix("{-").and_then(|inside| inside.strip_suffix("-}")).unwrap_or(comment);
     let mut blocks: Vec<Vec<&str>> = vec![vec![]];
     let is_example = |line: &str| line.trim_start().starts_with(">>>");
@@ -88,7 +88,7 @@ fn first_sentence(paragraph: &str) -> String {
 }
 
 /// Code, between fences that are longer than any run of backticks in it.
-fn fenced(code: &str) -> String {
+pub(crate) fn fenced(code: &str) -> String {
     let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}heff\n{code}\n{fence}")

@@ -1,0 +1,165 @@
+//! What each name in a file stands for.
+//!
+//! The checker reports the names in bodies and signatures. Those in the claim, the imports, fixity declarations and
+//! `deriving` clauses are added here.
+
+use heff_base::Span;
+use heff_elab::{Occurrence, Program, Referent, Watch};
+use heff_resolve::{Definition, DefinitionId, DefinitionKind, Lookup, Module, ModuleId, Modules};
+use heff_syntax::ast::{ExprKind, Name, TypeBody};
+
+use crate::text::{bare, is_capitalised, word_before};
+use crate::{Kind, Location, Position};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Local,
+    Global(DefinitionId),
+    /// A tag, a field or a named parameter of this definition.
+    Member(DefinitionId),
+    Module(ModuleId),
+    /// An import's alias, and the module behind it.
+    Alias(Option<ModuleId>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub span: Span,
+    /// The name in its declaration, which identifies it.
+    pub symbol: Location,
+    pub target: Target,
+    /// Its solved type, or nothing.
+    pub ty: String,
+    /// Not so for a name that syntax stands for, as `do` does for `bind`.
+    pub is_written: bool,
+}
+
+impl Location {
+    pub fn text<'a>(self, modules: &Modules<'a>) -> &'a str {
+        modules[self.module].text().get(self.span.range()).unwrap_or_default()
+    }
+
+    pub(crate) fn of(modules: &Modules, id: DefinitionId) -> Location {
+        Location { module: id.module, span: modules[id].name.span }
+    }
+
+    fn of_module(module: &Module) -> Location {
+        Location { module: module.id, span: module.file().claim.map(|claim| claim.name.span).unwrap_or_default() }
+    }
+}
+
+pub fn kind_of(definition: &Definition) -> Kind {
+    match &definition.kind {
+        DefinitionKind::Type(declared) if matches!(declared.body, TypeBody::Theory(_)) => Kind::Theory,
+        DefinitionKind::Type(_) => Kind::Type,
+        DefinitionKind::Value(_) if is_capitalised(definition.name.text) => Kind::Type,
+        DefinitionKind::Value(clauses) => match clauses.signature.map(|signature| signature.ty.kind) {
+            Some(ExprKind::Arrow(..)) => Kind::Function,
+            _ => Kind::Value,
+        },
+    }
+}
+
+impl Mention {
+    pub fn kind(&self, modules: &Modules) -> Kind {
+        let is_tag = |id: DefinitionId| match modules[id].type_body() {
+            Some(TypeBody::Data(tags)) => tags.iter().any(|tag| tag.name.span == self.symbol.span),
+            Some(_) => false,
+            None => is_capitalised(self.symbol.text(modules)),
+        };
+        match self.target {
+            Target::Local if self.ty == "Type" || self.ty.ends_with("-> Type") => Kind::TypeVariable,
+            Target::Local => Kind::Local,
+            Target::Global(id) => kind_of(&modules[id]),
+            Target::Member(id) if is_tag(id) => Kind::Tag,
+            Target::Member(_) => Kind::Field,
+            Target::Module(_) | Target::Alias(_) => Kind::Module,
+        }
+    }
+
+    /// Where "go to definition" leads.
+    pub fn definition(&self, modules: &Modules) -> Location {
+        if let Target::Alias(Some(module)) = self.target { Location::of_module(&modules[module]) } else { self.symbol }
+    }
+}
+
+fn of_occurrence(modules: &Modules, module: ModuleId, Occurrence { span, referent, ty }: Occurrence) -> Mention {
+    let (mut symbol, target) = match referent {
+        Referent::Local(span) => (Location { module, span }, Target::Local),
+        Referent::Global(id) => (Location::of(modules, id), Target::Global(id)),
+        Referent::Member(id, span) => (Location { module: id.module, span }, Target::Member(id)),
+    };
+    symbol.span = bare(modules[symbol.module].text(), symbol.span);
+    let name = if let Target::Global(id) = target { modules[id].name.text } else { symbol.text(modules) };
+    let span = bare(modules[module].text(), span);
+    let is_written = !name.is_empty() && Location { module, span }.text(modules) == name;
+    Mention { span, symbol, target, ty, is_written }
+}
+
+fn untyped(span: Span, symbol: Location, target: Target) -> Mention {
+    Mention { span, symbol, target, ty: String::new(), is_written: true }
+}
+
+/// The alias at `span`, if it is one.
+fn alias(module: &Module, span: Span) -> Option<Mention> {
+    let text = module.text().get(span.range())?;
+    let mut imports = module.file().imports.iter().zip(&module.imports);
+    imports.find_map(|(written, import)| {
+        let declared = written.alias.filter(|alias| alias.text == text)?;
+        Some(untyped(span, Location { module: module.id, span: declared.span }, Target::Alias(import.module)))
+    })
+}
+
+/// The names that the checker does not look at.
+fn in_outline(modules: &Modules, module: &Module) -> Vec<Mention> {
+    let global = |name: &Name, lookup| match lookup {
+        Lookup::Found(id) => Some(untyped(name.span, Location::of(modules, id), Target::Global(id))),
+        _ => None,
+    };
+    let unqualified = |name: &Name| global(name, modules.lookup(module.id, u32::MAX, name.text));
+    let mut found = vec![];
+    if let Some(claim) = module.file().claim {
+        found.push(untyped(claim.name.span, Location::of_module(module), Target::Module(module.id)));
+        found.extend(claim.exports.into_iter().flatten().filter_map(|export| unqualified(&export.name)));
+    }
+    for (written, import) in module.file().imports.iter().zip(&module.imports) {
+        let imported = |id| untyped(written.module.span, Location::of_module(&modules[id]), Target::Module(id));
+        found.extend(import.module.map(imported));
+        found.extend(written.alias.and_then(|name| alias(module, name.span)));
+    }
+    for (_, fixity) in &module.fixity_declarations {
+        found.extend(fixity.operators.iter().chain(fixity.above).chain(fixity.below).filter_map(unqualified));
+    }
+    for definition in &module.definitions {
+        let DefinitionKind::Type(declared) = definition.kind else { continue };
+        found.extend(declared.deriving.iter().filter_map(|path| match path.alias {
+            Some(alias) => global(&path.name, modules.imported(module.id, Some(alias.text), path.name.text)),
+            None => unqualified(&path.name),
+        }));
+    }
+    found
+}
+
+/// The mentions in the definitions, examples and other lines whose spans pass a test, in the order of the text.
+pub fn mentions(program: Program, id: ModuleId, wanted: impl Fn(Span) -> bool, typed: bool) -> Vec<Mention> {
+    let (modules, module) = (program.modules(), &program.modules()[id]);
+    let seen = program.observe_where(id, &wanted, Watch { untyped: !typed, ..Watch::default() }).occurrences;
+    let mut found: Vec<_> = seen.into_iter().map(|occurrence| of_occurrence(modules, id, occurrence)).collect();
+    found.extend(in_outline(modules, module));
+    let qualifier = |mention: &Mention| {
+        let before = module.text().get(..mention.span.start as usize)?.strip_suffix('.')?;
+        alias(module, word_before(before, before.len() as u32)).filter(|_| mention.is_written)
+    };
+    // The sort is stable, so a local that hides an alias wins over it.
+    let qualifiers: Vec<_> = found.iter().filter_map(qualifier).collect();
+    found.extend(qualifiers);
+    found.sort_by_key(|mention| (mention.span, !mention.is_written));
+    found.dedup_by(|later, first| later.span == first.span && (later.is_written || later.symbol == first.symbol));
+    found
+}
+
+/// The name at the cursor. One that starts there wins over one that ends there.
+pub fn mention_at(program: Program, Position { module, offset }: Position) -> Option<Mention> {
+    let found = mentions(program, module, |span| span.touches(offset), true);
+    found.into_iter().rfind(|mention| mention.is_written && mention.span.touches(offset))
+}

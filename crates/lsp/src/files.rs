@@ -1,0 +1,253 @@
+//! The texts of one moment: the open documents, and behind them the disk.
+//!
+//! A file on disk is parsed once. Each use compares its size and time, so no answer waits on a watcher to be right.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use anyhow::{Context, Result};
+use heff_build::cache;
+use heff_resolve::{Locate, Origin, Source, Sources};
+use heff_syntax::Parsed;
+use heff_workspace::{Library, Workspace, read_source, source_files};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::client::uri_of;
+
+/// The directories of a project that hold its modules.
+pub const DIRECTORIES: [&str; 4] = ["src", "app", "test", "bench"];
+/// How the path of a file of the embedded library starts.
+const EMBEDDED: &str = "<library>/";
+
+#[derive(Clone)]
+pub struct Document {
+    /// As the editor spells it.
+    pub uri: String,
+    pub version: i64,
+    pub parsed: Arc<Parsed>,
+}
+
+/// What changes when a file does.
+type Stamp = Option<(u64, u64, i64, i64)>;
+
+#[derive(Default)]
+struct Cache {
+    disk: FxHashMap<PathBuf, (Stamp, Arc<Parsed>)>,
+    embedded: FxHashMap<String, Source>,
+    /// A workspace keeps its packages, which depend on `package.hf` and `heff.sum`.
+    workspaces: FxHashMap<PathBuf, ([Stamp; 2], Workspace)>,
+}
+
+#[derive(Clone, Default)]
+pub struct Files {
+    pub open: FxHashMap<PathBuf, Document>,
+    cache: Arc<Mutex<Cache>>,
+}
+
+fn stamp(path: &Path) -> Stamp {
+    let file = std::fs::metadata(path).ok().filter(|metadata| metadata.is_file())?;
+    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+/// Where the embedded library is written out, for editors to open.
+fn library_copy() -> &'static Path {
+    static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
+    DIRECTORY.get_or_init(|| {
+        let library = Library::Embedded;
+        let texts = library.files().into_iter().filter_map(|file| library.read(file.to_str()?));
+        let shared = cache::shared_directory(&std::env::temp_dir());
+        shared.canonicalize().unwrap_or(shared).join("library").join(cache::key(texts))
+    })
+}
+
+/// The path at which an editor can open a file. The library is written out whole, as its files import each other.
+pub fn openable(path: &str) -> PathBuf {
+    let Some(inside) = path.strip_prefix(EMBEDDED) else { return path.into() };
+    let (directory, library) = (library_copy(), Library::Embedded);
+    let is_there = |file: &str| std::fs::read_to_string(directory.join(file)).ok() == library.read(file);
+    if !is_there(inside) {
+        for file in library.files().iter().filter_map(|file| file.to_str()).filter(|file| !is_there(file)) {
+            let path = directory.join(file);
+            let made = std::fs::create_dir_all(path.parent().unwrap_or(directory)).map_err(anyhow::Error::from);
+            if let Err(error) = made.and_then(|()| {
+                cache::ensure(&path, |to| Ok(std::fs::write(to, library.read(file).unwrap_or_default())?))
+            }) {
+                eprintln!("heff: cannot write {}: {error:#}", path.display());
+            }
+        }
+    }
+    directory.join(inside)
+}
+
+/// Whether a file is the user's to change: not of the library that heff has, nor of a package that was fetched.
+pub fn is_own(source: &Source) -> bool {
+    let path = Path::new(&source.path);
+    let is_copy =
+        source.origin == Origin::Library && (source.path.starts_with(EMBEDDED) || path.starts_with(library_copy()));
+    !is_copy && !std::fs::metadata(path).is_ok_and(|file| file.permissions().readonly())
+}
+
+impl Files {
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().expect("nothing panics under this lock")
+    }
+
+    /// Frees what is kept of files that have changed or gone.
+    pub fn forget(&self, paths: &[PathBuf]) {
+        let mut cache = self.cache();
+        cache.disk.retain(|known, _| !paths.iter().any(|path| known.starts_with(path)));
+        cache.workspaces.retain(|_, (_, workspace)| workspace.packages().is_ok_and(|packages| packages.is_empty()));
+    }
+
+    pub fn uri(&self, path: &str) -> String {
+        let path = openable(path);
+        self.open.get(&path).map_or_else(|| uri_of(&path), |document| document.uri.clone())
+    }
+
+    pub fn parsed(&self, path: &Path) -> Result<Arc<Parsed>> {
+        if let Some(document) = self.open.get(path) {
+            return Ok(document.parsed.clone());
+        }
+        let now = stamp(path);
+        if let Some((_, parsed)) = self.cache().disk.get(path).filter(|known| known.0 == now) {
+            return Ok(parsed.clone());
+        }
+        let text = read_source(path)?;
+        // An editor counts no column for a byte-order mark.
+        let parsed = Arc::new(Parsed::new(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text)));
+        self.cache().disk.insert(path.into(), (now, parsed.clone()));
+        Ok(parsed)
+    }
+
+    /// The surroundings of a file or a directory, which need not exist yet.
+    pub fn around(self: &Arc<Self>, path: &Path) -> Result<Project> {
+        let fresh =
+            Workspace::around(path.ancestors().find(|directory| directory.is_dir()).context("it has no directory")?)?;
+        let now = ["package.hf", "heff.sum"].map(|name| stamp(&fresh.root.join(name)));
+        let library = fresh.library.clone();
+        let mut cache = self.cache();
+        let known = cache.workspaces.entry(fresh.root.clone()).or_insert_with(|| (now, fresh.clone()));
+        if known.0 != now {
+            *known = (now, fresh);
+        }
+        let mut workspace = known.1.clone();
+        workspace.library = library;
+        Ok(Project { workspace, files: self.clone() })
+    }
+}
+
+/// A workspace, seen through the open documents. The paths of its sources are absolute.
+#[derive(Clone)]
+pub struct Project {
+    pub workspace: Workspace,
+    pub files: Arc<Files>,
+}
+
+impl Project {
+    /// What tells it from other projects.
+    pub fn home(&self) -> &Path {
+        match &self.workspace.library {
+            Library::Directory(library) if self.workspace.root.starts_with(library) => library,
+            _ => &self.workspace.root,
+        }
+    }
+
+    pub fn source(&self, path: &Path) -> Result<Source> {
+        let (name, origin) = self.workspace.name_of(path);
+        Ok(Source { name, origin, path: path.display().to_string(), parsed: self.files.parsed(path)? })
+    }
+
+    pub fn open_files(&self) -> Vec<PathBuf> {
+        let is_ours = |path: &&PathBuf| {
+            path.starts_with(self.home()) && self.files.around(path).is_ok_and(|other| other.home() == self.home())
+        };
+        self.files.open.keys().filter(is_ours).cloned().collect()
+    }
+
+    /// Its modules and manifests, saved or not. Outside a project, those of one directory.
+    pub fn all_files(&self) -> Vec<PathBuf> {
+        let beside = std::fs::read_dir(self.home()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut files: Vec<_> =
+            beside.filter(|path| path.extension().is_some_and(|extension| extension == "hf")).collect();
+        if self.workspace.name_of(&self.home().join("prelude.hf")).1 == Origin::Library {
+            files.extend(source_files(self.home()).unwrap_or_default());
+        } else if self.workspace.is_project {
+            files.extend(DIRECTORIES.iter().flat_map(|name| self.workspace.files_in(&[name]).unwrap_or_default()));
+        }
+        files.extend(self.open_files());
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    /// Those of these files that can be read, in order, and all that they import.
+    pub fn load(&self, paths: &[PathBuf]) -> Sources {
+        Sources::load(paths.par_iter().filter_map(|path| self.source(path).ok()).collect(), Arc::new(self.clone()))
+    }
+
+    /// One file as the first module, and what it imports. With `whole`, the rest of the project too.
+    pub fn load_from(&self, path: &Path, whole: bool) -> Result<Sources> {
+        self.files.parsed(path)?;
+        let others = if whole { self.all_files() } else { vec![] }.into_iter().filter(|other| other != path);
+        Ok(self.load(&[path.to_owned()].into_iter().chain(others).collect::<Vec<_>>()))
+    }
+
+    /// The names that an import could give.
+    pub fn importable(&self) -> Vec<String> {
+        let own = self.all_files().into_iter().map(|path| self.workspace.name_of(&path));
+        let mut names: Vec<_> = own.filter(|(_, origin)| *origin == Origin::User).map(|(name, _)| name).collect();
+        for package in self.workspace.packages().into_iter().flat_map(|packages| packages.values()) {
+            let Ok(theirs) = Workspace::around(&package.directory) else { continue };
+            names.extend(theirs.files_in(&["src"]).into_iter().flatten().map(|path| theirs.name_of(&path).0));
+        }
+        names.extend(self.library_names().into_iter().filter(|name| !name.starts_with("internal.")));
+        names
+    }
+}
+
+impl Locate for Project {
+    fn library(&self, name: &str) -> Option<Source> {
+        if let Library::Directory(root) = &self.workspace.library {
+            let path = std::path::absolute(root.join(name.replace('.', "/") + ".hf")).ok()?;
+            let parsed = self.files.parsed(&path).ok()?;
+            return Some(Source {
+                name: name.into(),
+                path: path.display().to_string(),
+                origin: Origin::Library,
+                parsed,
+            });
+        }
+        let known = self.files.cache().embedded.get(name).cloned();
+        known.or_else(|| {
+            let source = Locate::library(&self.workspace, name)?;
+            Some(self.files.cache().embedded.entry(name.into()).or_insert(source).clone())
+        })
+    }
+
+    fn user(&self, name: &str) -> Result<Option<Source>, String> {
+        let exists = |path: &Path| self.files.open.contains_key(path) || path.is_file();
+        let Some(mut path) = self.workspace.place_of(name, exists)? else { return Ok(None) };
+        // A package that `replace` names may be reached through `..`.
+        if path.components().any(|part| part == std::path::Component::ParentDir) {
+            path = path.canonicalize().unwrap_or(path);
+        }
+        let parsed = self.files.parsed(&path).map_err(|error| format!("{error:#}"))?;
+        Ok(Some(Source { name: name.into(), path: path.display().to_string(), origin: Origin::User, parsed }))
+    }
+
+    fn library_names(&self) -> Vec<String> {
+        self.workspace.library_names()
+    }
+}
+
+/// The projects of the editor's folders and of the open documents, each once.
+pub fn projects(files: &Arc<Files>, folders: &[PathBuf]) -> Vec<Project> {
+    let of_folders =
+        folders.iter().filter_map(|folder| files.around(folder).ok()).filter(|found| found.workspace.is_project);
+    let mut found: Vec<_> = files.open.keys().filter_map(|path| files.around(path).ok()).chain(of_folders).collect();
+    found.sort_by(|one, other| one.home().cmp(other.home()));
+    found.dedup_by(|one, other| one.home() == other.home());
+    found
+}
