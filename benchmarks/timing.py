@@ -67,7 +67,7 @@ class Race:
         return min(times) / own.median if times else None
 
 
-def table(title: str, races: list[Race]) -> str:
+def table(title: str, races: list[Race], scored: bool) -> str:
     """Markdown. A ratio is the fastest peer's time over heff's, so more is better."""
     columns = list(dict.fromkeys(name for race in races for name in race.jobs))
     lines = [f"### {title}", "", f"| | {' | '.join(columns)} | ratio |", "|---" * (len(columns) + 2) + "|"]
@@ -77,7 +77,7 @@ def table(title: str, races: list[Race]) -> str:
         ratio = race.ratio()
         lines.append(f"| {race.name} | {' | '.join(cells)} | {f'{ratio:.2f}' if ratio else ''} |")
     ratios = [min(ratio, LARGEST_RATIO) for race in races if (ratio := race.ratio())]
-    if len(ratios) > 1:
+    if scored and len(ratios) > 1:
         score = math.exp(statistics.mean(map(math.log, ratios)))
         lines.append(f"| **geometric mean** |{' |' * len(columns)} **{score:.2f}** |")
     return "\n".join(lines) + "\n"

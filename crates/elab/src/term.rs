@@ -205,6 +205,8 @@ pub struct Declared<'a> {
     /// They are free in the types below.
     pub parameters: &'a [Variable],
     pub shape: Shape<'a>,
+    /// The name of each tag or field with its position, in order.
+    pub positions: &'a [(&'a str, u32)],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -238,11 +240,9 @@ impl<'a> Declared<'a> {
         if let Shape::Fields(fields) = self.shape { fields } else { &[] }
     }
 
-    pub fn variant(&self, name: &str) -> Option<u32> {
-        self.variants().iter().position(|variant| variant.name.text == name).map(|index| index as u32)
-    }
-
-    pub fn field(&self, name: &str) -> Option<u32> {
-        self.fields().iter().position(|field| field.name.text == name).map(|index| index as u32)
+    /// Of the first tag or field of this name.
+    pub fn position(&self, name: &str) -> Option<u32> {
+        let first = self.positions.get(self.positions.partition_point(|entry| entry.0 < name))?;
+        (first.0 == name).then_some(first.1)
     }
 }

@@ -100,8 +100,11 @@ impl<'q> Checker<'q> {
                 if let Some(decides) = self.short_circuit(scope, function) =>
             {
                 let ty = self.bool_type();
-                let (left, right, decided) =
-                    (self.check(scope, left, ty), self.check(scope, right, ty), self.boolean(decides));
+                let (left, right, decided) = (
+                    self.check_operand(scope, Operand::Written(left), ty),
+                    self.check_operand(scope, Operand::Written(right), ty),
+                    self.boolean(decides),
+                );
                 let term = self.dynamic(if decides {
                     Dynamic::If(left, decided, right)
                 } else {
@@ -157,7 +160,7 @@ impl<'q> Checker<'q> {
 
     pub(super) fn check_operand(&mut self, scope: Scope<'q>, operand: Operand<'q>, ty: Value<'q>) -> Term<'q> {
         match operand {
-            Operand::Written(expr) => self.check(scope, expr, ty),
+            Operand::Written(expr) => self.deeper(1, expr.span, |this| this.check(scope, expr, ty)),
             Operand::Built(_, build) => build(self, scope, ty),
         }
     }

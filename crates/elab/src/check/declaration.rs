@@ -60,7 +60,15 @@ impl<'q> Checker<'q> {
             }
             TypeBody::Alias(_) => unreachable!("an alias has no inside"),
         };
-        let mut declared = Declared { id, name, parameters, shape };
+        let mut declared = Declared { id, name, parameters, shape, positions: &[] };
+        let names = declared
+            .variants()
+            .iter()
+            .map(|variant| variant.name)
+            .chain(declared.fields().iter().map(|field| field.name));
+        let mut positions: Vec<_> = names.map(|name| name.text).zip(0..).collect();
+        positions.sort_unstable();
+        declared.positions = self.slice(&positions);
         let position = self.own_types.len();
         self.own_types.push(declared);
         if groups.iter().any(|group| group.default.is_some()) {

@@ -70,6 +70,8 @@ pub(crate) struct Checker<'q> {
     pub(crate) keeps_code: bool,
     /// Whether an error has been met, here or in something used, so that what stays unknown needs no message.
     tainted: bool,
+    /// How deep the check has recursed.
+    depth: u32,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) observer: Option<observe::Observer<'q>>,
     pub(crate) error: Value<'q>,
@@ -124,6 +126,7 @@ impl<'q> Checker<'q> {
             phase: definition::Phase::Body,
             keeps_code: false,
             tainted: false,
+            depth: 0,
             diagnostics: vec![],
             observer: None,
             error: arena.alloc(ValueKind::Error),
@@ -150,6 +153,25 @@ impl<'q> Checker<'q> {
 
     fn fail(&mut self, code: Code, span: Span, message: impl Into<String>) -> Term<'q> {
         self.report(Diagnostic::new(code, span, message))
+    }
+
+    /// Goes some levels deeper. Every later stage recurses as deep, so this is what keeps each within its stack.
+    fn deeper(&mut self, levels: u32, span: Span, check: impl FnOnce(&mut Self) -> Term<'q>) -> Term<'q> {
+        const DEEPEST: u32 = 52_000;
+        if self.depth >= DEEPEST {
+            let is_first = !self.diagnostics.iter().any(|earlier| earlier.code == "E0312");
+            let diagnostic =
+                Diagnostic::new("E0312", Span::new(span.start, span.start), "this definition is too long to check");
+            return if is_first {
+                self.report(diagnostic.note("split its chain of operators, or its block, into several definitions"))
+            } else {
+                Term::Error
+            };
+        }
+        self.depth += levels;
+        let term = check(self);
+        self.depth -= levels;
+        term
     }
 
     /// Stands for something whose error has been reported.

@@ -287,7 +287,7 @@ impl<'q> Checker<'q> {
             Pattern::Tag(ty, name, parts) => {
                 let declared = declared(ty)?;
                 let index = declared
-                    .variant(name)
+                    .position(name)
                     .filter(|&index| declared.variants()[index as usize].fields.len() == parts.len())?;
                 Resolved::Tag(declared, index, self.resolve_all(parts)?)
             }
@@ -295,7 +295,7 @@ impl<'q> Checker<'q> {
                 let declared = declared(ty)?;
                 let parts = self.arena.alloc_slice_fill_copy(declared.fields().len(), Resolved::Any);
                 for (name, part) in fields {
-                    parts[declared.field(name)? as usize] = self.resolve(part)?;
+                    parts[declared.position(name)? as usize] = self.resolve(part)?;
                 }
                 Resolved::Tag(declared, 0, parts)
             }

@@ -38,7 +38,7 @@ impl<'q> Checker<'q> {
     }
 
     pub(super) fn find_field(&mut self, declared: Declared<'q>, name: Name<'q>, code: heff_base::Code) -> Option<u32> {
-        let index = declared.field(name.text);
+        let index = declared.position(name.text);
         if index.is_none() && !name.text.is_empty() {
             let names = || declared.fields().iter().map(|field| field.name.text);
             let diagnostic =

@@ -115,10 +115,10 @@ impl<'q> Checker<'q> {
         next: Next<'q>,
     ) -> Term<'q> {
         let Some((&statement, rest)) = block.split_first() else { return self.broken().0 };
-        match self.lift_performs(scope, flow, statement) {
-            None => self.statement(scope, flow, statement, rest, next),
-            Some((first, statement)) => self.performed(scope, flow, self.slice(&first), statement, rest, next),
-        }
+        self.deeper(2, statement.span, |this| match this.lift_performs(scope, flow, statement) {
+            None => this.statement(scope, flow, statement, rest, next),
+            Some((first, statement)) => this.performed(scope, flow, this.slice(&first), statement, rest, next),
+        })
     }
 
     /// Runs the computations that were taken out of a statement, and then the statement.

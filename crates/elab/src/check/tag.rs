@@ -51,7 +51,7 @@ impl<'q> Checker<'q> {
                 let ty = self.with_unknown_arguments(only);
                 let arity = self
                     .open(ty)
-                    .and_then(|(data, _)| Some(data.variants()[data.variant(name)? as usize].fields.len()));
+                    .and_then(|(data, _)| Some(data.variants()[data.position(name)? as usize].fields.len()));
                 Ok((given..arity.unwrap_or(0)).fold(ty, |result, _| {
                     let domain = self.unknown_type();
                     self.function_type(domain, result)
@@ -87,7 +87,7 @@ impl<'q> Checker<'q> {
         let Name { text, span } = name;
         self.observe_members(name, ty);
         let opened = self.open(ty).filter(|(declared, _)| matches!(declared.shape, Shape::Tags(_)));
-        let diagnostic = match opened.map(|(declared, environment)| (declared, environment, declared.variant(text))) {
+        let diagnostic = match opened.map(|(declared, environment)| (declared, environment, declared.position(text))) {
             None if matches!(self.head(ty), ValueKind::Error) => {
                 self.tainted = true;
                 return None;

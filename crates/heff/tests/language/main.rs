@@ -8,6 +8,7 @@
 
 mod accepted;
 mod engine;
+mod extremes;
 mod manual;
 mod mutations;
 mod node;
@@ -44,6 +45,7 @@ fn main() {
         programs::trials(),
         manual::trials(),
         node::trials(),
+        extremes::trials(),
         random::trials(),
         mutations::trials(),
     ];

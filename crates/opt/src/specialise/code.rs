@@ -90,6 +90,8 @@ pub struct Apply<'a> {
     pub arguments: Vec<Operand<'a>>,
     /// Whether the result is a computation, whose making may wait until it is run.
     pub deferrable: bool,
+    /// Whether the function is a top-level one that will be inlined, and the call is light.
+    pub is_light: bool,
     /// Unique in a run.
     pub site: u32,
     pub place: Place,

@@ -6,17 +6,19 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use heff_ir::Place;
 use heff_ir::flat::{Atom, BlockId, End, Variable};
+use heff_ir::{Place, Tag};
 use rustc_hash::FxHashMap;
 
 use super::attempt::Attempt;
 use super::code::Case;
-use super::machine::{Control, Path};
+use super::machine::{Control, Frame, Path};
 use super::value::{Kind, Static, Value, Values, is_continuation};
 
 /// Plain data that is nested deeper than this is passed whole.
 const DEEPEST_DATA: u32 = 3;
+/// Of the light code that waits for a value.
+const MOST_COPIES: usize = 3;
 
 /// What paths must agree on to go on as one. The greatest is resumed first, as it can lead to the lesser.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -101,9 +103,25 @@ impl<'a> Attempt<'_, 'a> {
         };
         match scrutiny {
             Some((position, case)) if arrivals.len() > 1 => self.meet_by_arm(arrivals, position, case),
+            _ if arrivals[0].closure.is_none() && arrivals[0].path.stack.top().is_some_and(Frame::is_light) => {
+                self.meet_by_tag(arrivals)
+            }
             _ => self.go_on(arrivals, None),
         }
         true
+    }
+
+    /// Little code waits for the value, as in `fromMaybe 0 (lookup …)`. Copying that for each tag saves building a cell.
+    fn meet_by_tag(&mut self, arrivals: Vec<Arrival<'a>>) {
+        let mut by_tag = BTreeMap::<_, Vec<_>>::new();
+        for arrival in arrivals {
+            let is_small = |tag: &&Tag| !tag.family.recursive && tag.family.variants.len() <= MOST_COPIES;
+            let tag = arrival.values[0]
+                .as_static()
+                .and_then(|known| if let Kind::Data(tag) = known.kind { Some(tag) } else { None });
+            by_tag.entry(tag.filter(is_small).map(|tag| tag.index)).or_default().push(arrival);
+        }
+        by_tag.into_values().rev().for_each(|arrivals| self.go_on(arrivals, None));
     }
 
     /// The code starts by branching on a value, so the paths that know which arm they take meet there instead.

@@ -436,6 +436,11 @@ impl<'a> Attempt<'_, 'a> {
 }
 
 impl<'a> Frame<'a> {
+    /// Whether all that it does is one light call.
+    pub fn is_light(&self) -> bool {
+        matches!(self.work, Work::Let(_, Node::Apply(Apply { is_light: true, .. }), _))
+    }
+
     /// The branch on its value that it starts with.
     pub fn scrutiny(&self) -> Option<&'a Case<'a>> {
         match &self.work {

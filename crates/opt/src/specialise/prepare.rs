@@ -146,6 +146,10 @@ impl<'a> Preparer<'a> {
         (before.0 + own, before.1 + own)
     }
 
+    fn is_inlined(&self, function: &Operand<'a>) -> bool {
+        matches!(function, Operand::Global(global) if matches!(self.prepared[global], Some(Prepared { code, recursive: false }) if code.weight <= LIGHT))
+    }
+
     fn weigh_operand(&self, operand: &Operand<'a>) -> u32 {
         match operand {
             Operand::Slot(_) | Operand::Literal(_) => 0,
@@ -324,8 +328,17 @@ impl<'a> Converter<'_, 'a> {
                     ref function => self.operand(function, lets),
                 };
                 let (arguments, deferrable) =
-                    (self.operands(&apply.arguments, lets), apply.result == Outcome::Computation);
-                Node::Apply(Apply { function, arguments, deferrable, site: self.preparer.number(), place: apply.place })
+                    (self.arguments(&apply.arguments, lets), apply.result == Outcome::Computation);
+                let is_light = self.preparer.is_inlined(&function)
+                    && arguments.iter().all(|argument| self.preparer.weigh_operand(argument) <= 2);
+                Node::Apply(Apply {
+                    function,
+                    arguments,
+                    deferrable,
+                    is_light,
+                    site: self.preparer.number(),
+                    place: apply.place,
+                })
             }
             Term::Field(record, tag, index) if !tag.is_transparent() => {
                 let record = self.operand(record, lets);
@@ -377,6 +390,19 @@ impl<'a> Converter<'_, 'a> {
         terms.into_iter().map(|term| self.operand(term, lets)).collect()
     }
 
+    /// Closures are made before any other argument is computed, so that paths that part there still share them.
+    fn arguments(&mut self, terms: &'a [Term], lets: &mut Lets<'a>) -> Vec<Operand<'a>> {
+        let computes = terms.iter().any(|term| {
+            matches!(term, Term::Apply(apply) if apply.result == Outcome::Value) || matches!(term, Term::Case(_))
+        });
+        let early = |term: &'a Term| {
+            let closure = (computes && matches!(term, Term::Lambda(_))).then(|| self.operand(term, lets))?;
+            Some(Operand::Slot(self.in_slot("", closure, lets)))
+        };
+        let closures: Vec<_> = terms.iter().map(early).collect();
+        terms.iter().zip(closures).map(|(term, closure)| closure.unwrap_or_else(|| self.operand(term, lets))).collect()
+    }
+
     fn operand(&mut self, term: &'a Term, lets: &mut Lets<'a>) -> Operand<'a> {
         self.named_operand("", term, lets)
     }
@@ -419,6 +445,7 @@ impl<'a> Converter<'_, 'a> {
                     function,
                     arguments,
                     deferrable: true,
+                    is_light: false,
                     site: self.preparer.number(),
                     place: self.definition.place,
                 })
@@ -427,6 +454,8 @@ impl<'a> Converter<'_, 'a> {
                 self.simple(term, false, lets)
             }
             Term::Let(..) | Term::LetRec(..) | Term::Case(_) => self.node(term, false),
+            // With its arguments kept inside it, all that waits for them is the call.
+            Term::Apply(apply) if apply.result == Outcome::Value => self.node(term, false),
             _ => self.simple(term, false, lets),
         };
         lets.push((name, node));
