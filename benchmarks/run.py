@@ -76,6 +76,8 @@ TABLES: dict[str, tuple[list[str], dict[str, tuple[str, Builder]]]] = {
     "arrays": (["arrays"], HEFF_C | {"C": (".c", builders.c)}),
     "unseen": (["unseen"], HEFF_C | OCAML),
     "overhead": (["overhead"], HEFF_C | {"heff, no handler": ("_plain.hf", builders.native)}),
+    "overhead-js": (["overhead"], HEFF_JS | {"heff JS, no handler": ("_plain.hf", builders.javascript)}),
+    "hand-written-js": (["handlers", "arrays", "ordinary"], HEFF_JS | NODE),
     "fuel": (
         ["handlers", "ordinary", "arrays"],
         {"heff, ticked": (".hf", lambda source: builders.native(source, limited=True))} | HEFF_C,
@@ -88,6 +90,8 @@ def races(name: str, only: list[str], alone: bool) -> Iterator[Race]:
     for directory in sets:
         for benchmark, (size, answer) in SIZES[directory].items():
             if only and benchmark not in only:
+                continue
+            if name == "hand-written-js" and not (HERE / directory / f"{benchmark}.mjs").exists():
                 continue
             jobs = {
                 column: Job([*build(source), str(size)])
