@@ -4,6 +4,8 @@ mod benchmarking;
 mod building;
 mod desugaring;
 mod formatting;
+#[path = "../machine/mod.rs"]
+mod machine;
 mod native;
 mod packages;
 mod projects;

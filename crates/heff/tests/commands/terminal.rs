@@ -10,7 +10,8 @@ const PLAIN: &str = "env PS1='ready> ' bash --norc";
 
 impl Terminal {
     /// A shell in a new project, with an untidy file.
-    fn start(shell: &str) -> Terminal {
+    fn start(shell: &str) -> Option<Terminal> {
+        crate::machine::has(&["tmux", shell.split(' ').next()?]).then_some(())?;
         let sandbox = Sandbox::new();
         sandbox.run(".", "heff init shop");
         sandbox.write("shop/my notes.hf", "x  =  1\n");
@@ -25,13 +26,13 @@ impl Terminal {
         let terminal = Terminal { sandbox };
         terminal.tmux(&["new-session", "-d", "-x", "100", "-y", "30", shell]);
         terminal.shows("ready>");
-        terminal
+        Some(terminal)
     }
 
     fn tmux(&self, words: &[&str]) -> String {
         let mut tmux = self.sandbox.command("shop", "tmux");
         tmux.env("SHELL", "/bin/sh").args(["-u", "-f", "/dev/null", "-S"]).arg(self.sandbox.path("tmux"));
-        let output = tmux.args(words).output().expect("these tests need tmux, fish and zsh");
+        let output = tmux.args(words).output().unwrap();
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -64,7 +65,7 @@ impl Drop for Terminal {
 
 #[test]
 fn the_app_filters_fills_in_a_form_and_runs_it() {
-    let terminal = Terminal::start(PLAIN);
+    let Some(terminal) = Terminal::start(PLAIN) else { return };
     terminal.press(&["heff", "Enter"]);
     assert!(terminal.shows("❯ init").contains("completions"));
     terminal.press(&["format"]);
@@ -81,7 +82,7 @@ fn the_app_filters_fills_in_a_form_and_runs_it() {
 
 #[test]
 fn an_unfinished_command_opens_its_form_and_escape_leaves() {
-    let terminal = Terminal::start(PLAIN);
+    let Some(terminal) = Terminal::start(PLAIN) else { return };
     terminal.press(&["heff type-at package.hf", "Enter"]);
     terminal.shows("❯ OFFSET");
     terminal.press(&["ten", "Enter"]);
@@ -92,7 +93,7 @@ fn an_unfinished_command_opens_its_form_and_escape_leaves() {
 
 #[test]
 fn progress_is_cleared_and_is_only_for_terminals() {
-    let terminal = Terminal::start(PLAIN);
+    let Some(terminal) = Terminal::start(PLAIN) else { return };
     // `get` waits for as long as the store is locked.
     terminal.sandbox.write(".cache/heff/mod/.lock", "");
     let lock = std::fs::File::open(terminal.sandbox.path(".cache/heff/mod/.lock")).unwrap();
@@ -110,7 +111,7 @@ fn progress_is_cleared_and_is_only_for_terminals() {
 
 #[test]
 fn watched_tests_run_again_after_a_save_by_rename() {
-    let terminal = Terminal::start(PLAIN);
+    let Some(terminal) = Terminal::start(PLAIN) else { return };
     terminal.press(&["heff test --watch", "Enter"]);
     terminal.shows("waiting for a change");
     for (old, new, verdict) in [("Hello, heff", "Goodbye", "0/1 tests hold"), ("Goodbye", "\"", "E0150")] {
@@ -124,7 +125,7 @@ fn watched_tests_run_again_after_a_save_by_rename() {
 
 #[test]
 fn a_program_under_dev_reads_the_terminal() {
-    let terminal = Terminal::start(PLAIN);
+    let Some(terminal) = Terminal::start(PLAIN) else { return };
     terminal.sandbox.replace(
         "shop/app/shop/main.hf",
         "print (greeting \"world\")",
@@ -139,7 +140,7 @@ fn a_program_under_dev_reads_the_terminal() {
 }
 
 fn check_shell(shell: &str, history: &str) {
-    let terminal = Terminal::start(shell);
+    let Some(terminal) = Terminal::start(shell) else { return };
     for (typed, completed) in [
         ("heff pub", "heff publish"),
         ("heff fmt --ch", "heff fmt --check"),

@@ -17,7 +17,9 @@ pub fn trials() -> Vec<Trial> {
             trials.push(Trial::test(format!("accepted::{name}::{}", engine.name()), move || compiled(&path, engine)));
         }
         let copy = path.clone();
-        trials.push(Trial::test(format!("accepted::{name}::node"), move || in_node(&copy)));
+        trials.push(
+            Trial::test(format!("accepted::{name}::node"), move || in_node(&copy)).with_ignored_flag(*node::IS_MISSING),
+        );
         trials.push(Trial::test(format!("accepted::{name}::interpreter"), move || interpreted(&path)));
     }
     trials
@@ -80,5 +82,5 @@ fn compiled(path: &Path, engine: Native) -> Outcome {
 
 pub fn compiled_everywhere(path: &Path) -> Outcome {
     Native::ALL.into_iter().try_for_each(|engine| compiled(path, engine))?;
-    in_node(path)
+    if *node::IS_MISSING { Ok(()) } else { in_node(path) }
 }

@@ -9,6 +9,8 @@
 mod accepted;
 mod engine;
 mod extremes;
+#[path = "../machine/mod.rs"]
+mod machine;
 mod manual;
 mod mutations;
 mod node;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use libtest_mimic::{Failed, Trial};
 use tempfile::TempDir;
 
 use crate::engine::{Ran, heff, text};
-use crate::{files, repository, same};
+use crate::{files, machine, repository, same};
 
 /// A failure is reported as a C program's is.
 const RUNNER: &str = "process.on('uncaughtException', (error) => { console.error(error.message); process.exit(1); });
@@ -16,6 +17,8 @@ const RUNNER: &str = "process.on('uncaughtException', (error) => { console.error
 /// A program that mentions one of these, in an import or in a comment, is not run here.
 const ONLY_C: [&str; 6] =
     ["import std.file", "import std.process", "import std.net", "import std.http", "import ffi", "-- only: C"];
+
+pub static IS_MISSING: LazyLock<bool> = LazyLock::new(|| !machine::has(&["node"]));
 
 pub fn can_run(path: &Path) -> bool {
     let source = std::fs::read_to_string(path).unwrap_or_default();
@@ -59,5 +62,8 @@ pub fn trials() -> Vec<Trial> {
         let ran = run(&repository().join("tests/library/compiled.hf"), Stdio::null())?;
         same("the report", (ran.out + &ran.err).as_str(), "all passed\n")
     });
-    files("tests/javascript", "mjs").into_iter().map(test_file).chain([library]).collect()
+    let is_equipped = machine::has(&["chromium", repository().join("node_modules/.bin/tsc").to_str().unwrap()]);
+    let files =
+        files("tests/javascript", "mjs").into_iter().map(|file| test_file(file).with_ignored_flag(!is_equipped));
+    files.chain([library.with_ignored_flag(*IS_MISSING)]).collect()
 }

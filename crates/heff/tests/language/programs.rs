@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
     };
     let in_node = |(name, path): (String, std::path::PathBuf)| {
         Trial::test(format!("programs::{name}::node"), move || as_expected(&path, &node::run(&path, input_of(&path))?))
+            .with_ignored_flag(*node::IS_MISSING)
     };
     let programs = files("tests/programs", "hf");
     let portable = programs.iter().filter(|(_, path)| node::can_run(path)).cloned();
