@@ -2,8 +2,8 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["target", "editors", "**/.heff"] },
+  { ignores: ["target", "editors/vscode/dist", "**/.heff"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
-  { files: ["tests/**", "benchmarks/**"], languageOptions: { globals: globals.node } },
+  { files: ["editors/**", "tests/**", "benchmarks/**"], languageOptions: { globals: globals.node } },
 ];

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import builders
+import editor
 import toolchain
 from timing import Job, Race, table
 
@@ -103,13 +104,16 @@ def races(name: str, only: list[str], alone: bool) -> Iterator[Race]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}, toolchain (default: all)")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}, toolchain, editor (default: all)")
     parser.add_argument("--only", action="append", default=[], help="a benchmark's name; may be repeated")
     parser.add_argument("--rounds", type=int, default=3, help="how many timings the median is taken of")
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--cpu", action="store_true", help="give processor time, for a busy machine")
     options = parser.parse_args()
-    for name in options.tables or [*TABLES, "toolchain"]:
+    for name in options.tables or [*TABLES, "toolchain", "editor"]:
+        if name == "editor":
+            print(editor.table(options.rounds), flush=True)
+            continue
         built = list(toolchain.races() if name == "toolchain" else races(name, options.only, options.alone))
         for race in built:
             race.run(options.rounds, options.cpu)

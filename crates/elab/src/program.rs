@@ -8,16 +8,19 @@ use bumpalo::Bump;
 use heff_base::{Diagnostic, Span};
 use heff_ir::Family;
 use heff_ir::term::{Definition, Definitions, Global};
-use heff_resolve::{Arena, DefinitionId, DefinitionKind, ModuleId, Modules, Sources};
+use heff_resolve::{DefinitionId, DefinitionKind, ModuleId, Modules, Sources};
 use heff_syntax::ast::{Example, TypeBody};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::check::observe::{Observations, Observer, Watch};
+use crate::check::observe::{Observations, Watch};
 use crate::check::{Checker, InstanceKey, TypeKey};
 use crate::erase;
 use crate::known::Known;
 use crate::term::{Declared, Sort, Term, TypeId};
+
+/// Holds what is built for a program and lives as long as it does. Each thread has a part of its own.
+type Arena = thread_local::ThreadLocal<Bump>;
 
 pub(crate) struct Signature<'a> {
     pub ty: Term<'a>,
@@ -33,6 +36,8 @@ pub(crate) struct Statics<'a> {
     pub value: Term<'a>,
     /// The types that it declares.
     pub types: Vec<Declared<'a>>,
+    /// The values of its small fields, which were not looked at.
+    pub skipped: Vec<Span>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -73,7 +78,10 @@ struct Tables<'p> {
     known: Known,
     /// The number of each module's first definition.
     firsts: Vec<u32>,
-    answers: Vec<Answers<'p>>,
+    /// How many definitions there are.
+    count: u32,
+    /// For each module, made when it is first asked about: most of an editor's requests reach few.
+    answers: Vec<OnceLock<Vec<Answers<'p>>>>,
     instances: Vec<OnceLock<InstanceIndex>>,
     families: Mutex<FxHashMap<TypeId, Arc<Family>>>,
     unnamed: boxcar::Vec<Definition>,
@@ -123,7 +131,7 @@ impl Program<'_> {
     /// let rayon run, on threads with large stacks.
     pub fn with<R>(sources: &Sources, use_it: impl for<'p> FnOnce(Program<'p>) -> R) -> R {
         let arena = Arena::new();
-        let modules = Modules::new(sources, &arena);
+        let modules = Modules::new(sources);
         let mut count = 0;
         let firsts = modules.all().iter().map(|module| (count, count += module.definitions.len() as u32).0).collect();
         let tables = Tables {
@@ -131,7 +139,8 @@ impl Program<'_> {
             arena: &arena,
             known: Known::new(&modules),
             firsts,
-            answers: (0..count).map(|_| Answers::default()).collect(),
+            count,
+            answers: modules.all().iter().map(|_| OnceLock::new()).collect(),
             instances: modules.all().iter().map(|_| OnceLock::new()).collect(),
             modules,
             families: Mutex::default(),
@@ -166,6 +175,12 @@ impl<'p> Program<'p> {
         self.signature(id).is_some_and(|signature| signature.sort == Sort::Small)
     }
 
+    /// The parts of a theory value that other definitions do not see: its methods.
+    pub fn hidden_parts(self, id: DefinitionId) -> &'p [Span] {
+        let is_theory_value = self.signature(id).is_some_and(|signature| signature.sort == Sort::Theory);
+        is_theory_value.then(|| self.statics(id)).flatten().map_or(&[], |statics| &statics.skipped)
+    }
+
     /// The number by which erased code refers to a definition.
     pub fn global(self, id: DefinitionId) -> Global {
         Global(self.0.firsts[id.module.0 as usize] + id.index)
@@ -174,17 +189,18 @@ impl<'p> Program<'p> {
     /// The definition behind a number, unless it is code that has no name.
     pub fn definition_of(self, Global(number): Global) -> Option<DefinitionId> {
         let module = self.0.firsts.partition_point(|&first| first <= number) - 1;
-        ((number as usize) < self.0.answers.len())
+        (number < self.0.count)
             .then(|| DefinitionId { module: ModuleId(module as u32), index: number - self.0.firsts[module] })
     }
 
     /// Adds a definition that a tool has made.
     pub fn define(self, definition: Definition) -> Global {
-        Global((self.0.answers.len() + self.0.unnamed.push(definition)) as u32)
+        Global(self.0.count + self.0.unnamed.push(definition) as u32)
     }
 
     fn answers(self, id: DefinitionId) -> &'p Answers<'p> {
-        &self.0.answers[self.global(id).0 as usize]
+        let blank = || self.modules()[id.module].ids().map(|_| Answers::default()).collect();
+        &self.0.answers[id.module.0 as usize].get_or_init(blank)[id.index as usize]
     }
 
     /// A check whose results live as long as the program.
@@ -292,7 +308,7 @@ impl<'p> Program<'p> {
     /// Adds a module's own diagnostics to those of its definitions and examples, and leaves out what only repeats.
     pub fn assemble(self, id: ModuleId, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
         let module = &self.modules()[id];
-        found.extend(module.diagnostics.iter().chain(&self.modules().fixities(id).diagnostics).cloned());
+        found.extend(module.diagnostics().chain(&self.modules().fixities(id).diagnostics).cloned());
         // The tree of a declaration with a syntax error is a guess.
         let spoiled = module.source.parsed.spoiled();
         let is_spoiled = |span: Span| {
@@ -346,32 +362,35 @@ impl<'p> Program<'p> {
     /// The same for the definitions and examples whose spans pass a test.
     pub fn observe_where(self, module: ModuleId, touches: impl Fn(Span) -> bool, watch: Watch) -> Observations {
         let mut observations = Observations::default();
-        let mut run = |visible, check: &dyn for<'q> Fn(&mut Checker<'q>)| {
-            self.briefly(module, visible, |checker| {
-                checker.observer = Some(Observer::new(watch));
-                check(checker);
-                checker.report_observations(&mut observations);
-            });
-        };
-        for id in
-            self.modules()[module].ids().filter(|&id| touches(self.modules()[id].span) && !self.modules()[id].derived)
-        {
-            run(0, &|checker| drop(checker.signature(id)));
-            match self.modules()[id].type_body() {
-                Some(TypeBody::Alias(_)) => {}
-                Some(_) => run(0, &|checker| drop(checker.statics(id))),
-                None => run(0, &|checker| _ = checker.body(id)),
-            }
+        for id in self.modules()[module].ids().filter(|&id| touches(self.modules()[id].span)) {
+            self.observe_definition(id, watch, &mut observations);
         }
-        for (index, example) in
-            self.modules()[module].file().examples.iter().enumerate().filter(|(_, example)| touches(example.whole()))
-        {
-            run(self.visible_to(module, example), &|checker| {
-                let (_, ty) = checker.example(index);
-                checker.expectation(index, ty);
+        let examples = self.modules()[module].file().examples.iter().enumerate();
+        for (index, example) in examples.filter(|(_, example)| touches(example.whole())) {
+            self.briefly(module, self.visible_to(module, example), |checker| {
+                checker.observed(watch, &mut observations, |checker| {
+                    let (_, ty) = checker.example(index);
+                    checker.expectation(index, ty);
+                });
             });
         }
         observations
+    }
+
+    /// Adds what is seen in one definition, unless `deriving` wrote it.
+    pub fn observe_definition(self, id: DefinitionId, watch: Watch, into: &mut Observations) {
+        if self.modules()[id].derived {
+            return;
+        }
+        let mut run = |check: &dyn for<'q> Fn(&mut Checker<'q>)| {
+            self.briefly(id.module, 0, |checker| checker.observed(watch, into, check));
+        };
+        run(&|checker| drop(checker.signature(id)));
+        match self.modules()[id].type_body() {
+            Some(TypeBody::Alias(_)) => {}
+            Some(_) => run(&|checker| drop(checker.statics(id))),
+            None => run(&|checker| _ = checker.body(id)),
+        }
     }
 
     /// A definition's type, as its own module would write it.
@@ -453,7 +472,7 @@ impl Definitions for Program<'_> {
     fn definition(&self, global: Global) -> &Definition {
         match self.definition_of(global) {
             Some(id) => &self.code(id).0,
-            None => &self.0.unnamed[global.0 as usize - self.0.answers.len()],
+            None => &self.0.unnamed[(global.0 - self.0.count) as usize],
         }
     }
 }

@@ -5,14 +5,14 @@
 
 use heff_base::Span;
 use heff_elab::{Candidates, Program, Watch};
-use heff_resolve::{DefinitionId, Sources};
-use heff_syntax::ast::TypeBody;
+use heff_resolve::Sources;
+use heff_syntax::ast::{Role, TypeBody};
 use heff_syntax::{BUILT_IN_TYPES, KEYWORDS, lex};
 use rustc_hash::FxHashSet;
 
-use crate::interface::{declaration, is_operator};
+use crate::interface::{is_operator, one_line};
 use crate::mention::kind_of;
-use crate::text::{PROBE, fits, with_inserted, word_before};
+use crate::text::{PROBE, distance, fits, with_inserted, word_before};
 use crate::{Kind, Position};
 
 #[derive(Clone, Debug)]
@@ -39,12 +39,13 @@ fn typed(kind: Kind) -> impl Fn((String, String)) -> Item {
 fn globals(program: Program, at: Position, alias: Option<&str>, visible: u32, prefix: &str) -> Vec<Item> {
     let (modules, mut items) = (program.modules(), vec![]);
     let mut ids = modules.in_scope(at.module, visible, alias);
-    ids.sort_by_key(|id: &DefinitionId| id.module != at.module);
+    ids.sort_by_key(|&id| (modules[id].role() == Role::Instance, id.module != at.module));
     for id in ids {
         let definition = &modules[id];
-        if !is_operator(definition.name.text) && fits(prefix, definition.name.text) {
+        if !is_operator(definition.name.text) && !definition.derived && fits(prefix, definition.name.text) {
             let (label, kind) = (definition.name.text.into(), kind_of(definition));
-            let detail = if definition.derived { "instance".into() } else { declaration(program, id) };
+            let detail =
+                definition.signature().map(|ty| one_line(modules[id.module].text(), ty.span)).unwrap_or_default();
             items.push(Item { label, kind, detail });
         }
         if let Some(TypeBody::Data(tags)) = definition.type_body().filter(|_| modules.can_see_tags(at.module, id)) {
@@ -126,5 +127,7 @@ pub fn complete(sources: &Sources, at: Position, importable: impl FnOnce() -> Ve
             && fits(&text[replaced.range()], label)
             && seen.insert(label.clone())
     });
+    let typed = &text[replaced.range()];
+    items.sort_by_key(|item| distance(typed, &item.label));
     Completions { replaced, items }
 }

@@ -1,15 +1,14 @@
 //! Diagnostics that are kept from one version of the text to the next.
 //!
 //! What is wrong with a definition depends on its own text and on its *context*: all that is not the body of a small
-//! definition, in its module and in the modules that it imports at any depth.
+//! definition or a method, in its module and in the modules that it imports at any depth.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Weak};
 
 use heff_base::{Diagnostic, Span};
 use heff_elab::Program;
-use heff_resolve::{DefinitionKind, Module, ModuleId};
-use heff_syntax::Parsed;
+use heff_resolve::{Contents, DefinitionKind, Module, ModuleId};
 use rustc_hash::FxHashMap;
 
 use crate::text::{holds, overlaps};
@@ -17,7 +16,7 @@ use crate::text::{holds, overlaps};
 #[derive(Default)]
 struct File {
     /// What `context` was computed from.
-    parsed: Weak<Parsed>,
+    parsed: Weak<Contents>,
     imports: u64,
     context: u64,
     /// The diagnostics of each definition and example, by a hash of all that they depend on, and where it began.
@@ -62,7 +61,11 @@ fn surface(program: Program, module: &Module) -> u64 {
         };
         let is_spoiled = spoiled.iter().any(|&bad| overlaps(bad, seen));
         let flags = [definition.exposed, definition.tags_exposed, is_function, is_spoiled];
-        hash((definition.name.text, definition.role(), &definition.group, text(seen), flags))
+        let mut cuts: Vec<_> = program.hidden_parts(id).iter().flat_map(|part| [part.start, part.end]).collect();
+        cuts.extend([seen.start, seen.end]);
+        cuts.sort_unstable();
+        let pieces: Vec<_> = cuts.chunks(2).map(|ends| text(Span::new(ends[0], ends[1]))).collect();
+        hash((definition.name.text, definition.role(), &definition.group, pieces, flags))
     });
     let fixities: Vec<_> = module.fixity_declarations.iter().map(|&(span, _)| text(span)).collect();
     hash((definitions.collect::<Vec<_>>(), fixities, module.file().claim.is_some(), module.line_end()))

@@ -1,15 +1,15 @@
 //! What the name at the cursor is, in Markdown.
 
 use heff_base::Span;
-use heff_elab::{Program, StaticKind, Watch};
+use heff_elab::{Call, Program, StaticArgument, StaticKind};
 use heff_resolve::{DefinitionId, ModuleId};
 use heff_syntax::ast::TypeBody;
 
 use crate::interface::{declaration, is_operator, one_line};
-use crate::mention::{Target, mention_at};
+use crate::mention::{Target, call_of, with_calls_at};
 use crate::reference::{blocks, fenced};
 use crate::survey::Survey;
-use crate::text::holds;
+
 use crate::{Location, Position};
 
 const MOST_INSTANTIATIONS: usize = 20;
@@ -19,13 +19,13 @@ fn comment(program: Program, module: ModuleId, doc: Option<Span>) -> Vec<String>
 }
 
 /// The types that this use of a generic definition gives it.
-fn solved_here(program: Program, at: Position, id: DefinitionId, span: Span) -> Option<String> {
-    let calls = program.observe(at.module, span, Watch { calls: true, untyped: true, ..Watch::default() }).calls;
-    let is_it = |function: Span| holds(function, span);
-    let call = calls.into_iter().find(|call| call.callee == Some(id) && call.function.is_some_and(is_it))?;
-    let types = call.statics.iter().filter(|argument| argument.kind == StaticKind::Type && !argument.name.is_empty());
-    let types: Vec<_> = types.map(|argument| format!("`{} = {}`", argument.name, argument.shown)).collect();
-    (!types.is_empty() && program.modules()[id].type_body().is_none()).then(|| format!("Here {}", types.join(", ")))
+fn solved_here(call: &Call) -> Option<String> {
+    let is_news = |argument: &&StaticArgument| {
+        argument.kind == StaticKind::Type && !argument.name.is_empty() && argument.name != argument.shown
+    };
+    let types: Vec<_> =
+        call.statics.iter().filter(is_news).map(|each| format!("`{} = {}`", each.name, each.shown)).collect();
+    (!types.is_empty()).then(|| format!("Here {}", types.join(", ")))
 }
 
 fn instantiations(program: Program, id: DefinitionId, survey: &Survey) -> Option<String> {
@@ -44,7 +44,7 @@ fn instantiations(program: Program, id: DefinitionId, survey: &Survey) -> Option
 
 pub fn hover(program: Program, at: Position, survey: &Survey) -> Option<(Span, String)> {
     let modules = program.modules();
-    let mention = mention_at(program, at)?;
+    let (mention, calls) = with_calls_at(program, at)?;
     let name = Location { module: at.module, span: mention.span }.text(modules);
     let typed = format!("{} : {}", if is_operator(name) { format!("({name})") } else { name.into() }, mention.ty);
     let mut parts = vec![];
@@ -53,7 +53,7 @@ pub fn hover(program: Program, at: Position, survey: &Survey) -> Option<(Span, S
         Target::Global(id) => {
             let definition = &modules[id];
             parts.push(fenced(&declaration(program, id)));
-            parts.extend(solved_here(program, at, id, mention.span));
+            parts.extend(call_of(&calls, &mention).filter(|_| definition.type_body().is_none()).and_then(solved_here));
             parts.extend((id.module != at.module).then(|| format!("From `{}`", modules[id.module].source.name)));
             parts.extend(comment(program, id.module, definition.doc.filter(|_| !definition.derived)));
             parts.extend(instantiations(program, id, survey));

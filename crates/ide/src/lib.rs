@@ -32,7 +32,7 @@ pub struct Location {
 }
 
 /// A cursor.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub module: ModuleId,
     pub offset: u32,

@@ -4,11 +4,11 @@
 //! `deriving` clauses are added here.
 
 use heff_base::Span;
-use heff_elab::{Occurrence, Program, Referent, Watch};
+use heff_elab::{Call, Occurrence, Program, Referent, Watch};
 use heff_resolve::{Definition, DefinitionId, DefinitionKind, Lookup, Module, ModuleId, Modules};
 use heff_syntax::ast::{ExprKind, Name, TypeBody};
 
-use crate::text::{bare, is_capitalised, word_before};
+use crate::text::{bare, holds, is_capitalised, word_before};
 use crate::{Kind, Location, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub fn kind_of(definition: &Definition) -> Kind {
         DefinitionKind::Type(declared) if matches!(declared.body, TypeBody::Theory(_)) => Kind::Theory,
         DefinitionKind::Type(_) => Kind::Type,
         DefinitionKind::Value(_) if is_capitalised(definition.name.text) => Kind::Type,
-        DefinitionKind::Value(clauses) => match clauses.signature.map(|signature| signature.ty.kind) {
+        DefinitionKind::Value(_) => match definition.signature().map(|ty| ty.kind) {
             Some(ExprKind::Arrow(..)) => Kind::Function,
             _ => Kind::Value,
         },
@@ -100,13 +100,14 @@ fn untyped(span: Span, symbol: Location, target: Target) -> Mention {
     Mention { span, symbol, target, ty: String::new(), is_written: true }
 }
 
-/// The alias at `span`, if it is one.
-fn alias(module: &Module, span: Span) -> Option<Mention> {
-    let text = module.text().get(span.range())?;
-    let mut imports = module.file().imports.iter().zip(&module.imports);
-    imports.find_map(|(written, import)| {
-        let declared = written.alias.filter(|alias| alias.text == text)?;
-        Some(untyped(span, Location { module: module.id, span: declared.span }, Target::Alias(import.module)))
+/// The alias at `span`, if it is one. One that no import writes stands for its module.
+fn alias(modules: &Modules, module: &Module, span: Span) -> Option<Mention> {
+    let text = module.text().get(span.range()).filter(|text| !text.is_empty())?;
+    let position = module.imports.iter().position(|import| import.alias == Some(text))?;
+    let imported = module.imports[position].module;
+    Some(match module.file().imports.get(position).and_then(|written| written.alias) {
+        Some(declared) => untyped(span, Location { module: module.id, span: declared.span }, Target::Alias(imported)),
+        None => untyped(span, Location::of_module(&modules[imported?]), Target::Module(imported?)),
     })
 }
 
@@ -125,7 +126,7 @@ fn in_outline(modules: &Modules, module: &Module) -> Vec<Mention> {
     for (written, import) in module.file().imports.iter().zip(&module.imports) {
         let imported = |id| untyped(written.module.span, Location::of_module(&modules[id]), Target::Module(id));
         found.extend(import.module.map(imported));
-        found.extend(written.alias.and_then(|name| alias(module, name.span)));
+        found.extend(written.alias.and_then(|name| alias(modules, module, name.span)));
     }
     for (_, fixity) in &module.fixity_declarations {
         found.extend(fixity.operators.iter().chain(fixity.above).chain(fixity.below).filter_map(unqualified));
@@ -142,13 +143,17 @@ fn in_outline(modules: &Modules, module: &Module) -> Vec<Mention> {
 
 /// The mentions in the definitions, examples and other lines whose spans pass a test, in the order of the text.
 pub fn mentions(program: Program, id: ModuleId, wanted: impl Fn(Span) -> bool, typed: bool) -> Vec<Mention> {
-    let (modules, module) = (program.modules(), &program.modules()[id]);
-    let seen = program.observe_where(id, &wanted, Watch { untyped: !typed, ..Watch::default() }).occurrences;
+    let seen = program.observe_where(id, &wanted, Watch { untyped: !typed, ..Watch::default() });
+    with_the_rest(program.modules(), id, seen.occurrences)
+}
+
+fn with_the_rest(modules: &Modules, id: ModuleId, seen: Vec<Occurrence>) -> Vec<Mention> {
+    let module = &modules[id];
     let mut found: Vec<_> = seen.into_iter().map(|occurrence| of_occurrence(modules, id, occurrence)).collect();
     found.extend(in_outline(modules, module));
     let qualifier = |mention: &Mention| {
         let before = module.text().get(..mention.span.start as usize)?.strip_suffix('.')?;
-        alias(module, word_before(before, before.len() as u32)).filter(|_| mention.is_written)
+        alias(modules, module, word_before(before, before.len() as u32)).filter(|_| mention.is_written)
     };
     // The sort is stable, so a local that hides an alias wins over it.
     let qualifiers: Vec<_> = found.iter().filter_map(qualifier).collect();
@@ -159,7 +164,22 @@ pub fn mentions(program: Program, id: ModuleId, wanted: impl Fn(Span) -> bool, t
 }
 
 /// The name at the cursor. One that starts there wins over one that ends there.
-pub fn mention_at(program: Program, Position { module, offset }: Position) -> Option<Mention> {
-    let found = mentions(program, module, |span| span.touches(offset), true);
-    found.into_iter().rfind(|mention| mention.is_written && mention.span.touches(offset))
+pub fn mention_at(program: Program, at: Position) -> Option<Mention> {
+    Some(with_calls_at(program, at)?.0)
+}
+
+/// The same, with the calls that are around it.
+pub(crate) fn with_calls_at(program: Program, Position { module, offset }: Position) -> Option<(Mention, Vec<Call>)> {
+    let watch = Watch { cursor: Some(offset), calls: true, untyped: true, ..Watch::default() };
+    let seen = program.observe(module, Span::new(offset, offset), watch);
+    let mut found = with_the_rest(program.modules(), module, seen.occurrences).into_iter();
+    Some((found.rfind(|mention| mention.is_written && mention.span.touches(offset))?, seen.calls))
+}
+
+/// The call that has this mention of a definition for its function.
+pub(crate) fn call_of<'c>(calls: &'c [Call], mention: &Mention) -> Option<&'c Call> {
+    let is_here = |function| holds(function, mention.span);
+    calls
+        .iter()
+        .find(|call| call.callee.map(Target::Global) == Some(mention.target) && call.function.is_some_and(is_here))
 }

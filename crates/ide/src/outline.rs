@@ -7,7 +7,7 @@ use heff_syntax::ast::{Equation, Name, TypeBody};
 use crate::Kind;
 use crate::interface::one_line;
 use crate::mention::kind_of;
-use crate::text::fits;
+use crate::text::{distance, fits};
 
 const MOST_FOUND: usize = 500;
 
@@ -78,9 +78,7 @@ pub fn search<'a>(modules: &Modules<'a>, query: &str) -> Vec<(ModuleId, Symbol<'
             found.extend(fitting.map(|symbol| (module.id, symbol)));
         }
     }
-    found.sort_by_key(|(_, Symbol { name, .. })| {
-        (!name.text.starts_with(query), !name.text.contains(query), name.text.len())
-    });
+    found.sort_by_key(|(_, Symbol { name, .. })| (distance(query, name.text), name.text.len()));
     found.truncate(MOST_FOUND);
     found
 }

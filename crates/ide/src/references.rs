@@ -25,7 +25,14 @@ impl Mention {
         }
     }
 
-    fn name<'a>(&self, modules: &Modules<'a>) -> &'a str {
+    /// Whether a module has the import that it would need. A tag or a field can be written with none.
+    pub(crate) fn can_be_in(&self, module: &Module) -> bool {
+        !matches!(self.target, Target::Global(_) | Target::Module(_))
+            || module.id == self.symbol.module
+            || module.imports.iter().any(|import| import.module == Some(self.symbol.module))
+    }
+
+    pub(crate) fn name<'a>(&self, modules: &Modules<'a>) -> &'a str {
         if let Target::Global(id) = self.target { modules[id].name.text } else { self.symbol.text(modules) }
     }
 }
@@ -51,15 +58,12 @@ pub fn in_module(program: Program, of: &Mention, id: ModuleId) -> Vec<Mention> {
 /// The mentions of the same thing in the program. Of the library, only the module that declares it is searched.
 pub fn everywhere(program: Program, of: &Mention, asked_in: ModuleId) -> Vec<(ModuleId, Mention)> {
     let modules = program.modules();
-    let (home, is_shared, name) = (of.symbol.module, of.is_shared(modules), of.name(modules));
+    let (name, is_shared) = (of.name(modules), of.is_shared(modules));
     let searches_library = modules[asked_in].source.origin == Origin::Library;
     let may_have = |module: &&Module| {
-        // A tag or a field can be written without an import of its type.
-        let can_name = !matches!(of.target, Target::Global(_) | Target::Module(_))
-            || module.imports.iter().any(|import| import.module == Some(home));
-        module.id == home
+        module.id == of.symbol.module
             || (is_shared
-                && can_name
+                && of.can_be_in(module)
                 && (searches_library || module.source.origin != Origin::Library)
                 && (UNWRITTEN.contains(&name) || module.text().contains(name)))
     };

@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use heff_base::{Diagnostic, Lines, Span};
 use heff_elab::Program;
-use heff_resolve::{Module, ModuleId, Origin, Source};
+use heff_resolve::{DefinitionId, Module, ModuleId, Origin, Source, Sources};
 use heff_syntax::{BUILT_IN_TYPES, TokenKind, lex};
 use rayon::prelude::*;
 
 use crate::interface::is_operator;
-use crate::mention::{Mention, Target, mention_at};
+use crate::mention::{Mention, Target, mention_at, mentions};
 use crate::references::everywhere;
-use crate::text::{has_word, is_capitalised};
+use crate::text::{has_word, holds, is_capitalised, overlaps};
 use crate::{Kind, Location, Position};
 
-/// The spans in each module at which the new name goes.
-pub type Edits = BTreeMap<ModuleId, Vec<Span>>;
+/// The new text for each span of each module.
+pub type Edits = BTreeMap<ModuleId, BTreeMap<Span, String>>;
 
 /// Whether a file is the project's own.
 pub type IsEditable<'a> = &'a dyn Fn(&Source) -> bool;
@@ -27,7 +27,7 @@ pub fn prepare(program: Program, at: Position, is_editable: IsEditable) -> Resul
     let (name, home) = (Location { module: at.module, span: mention.span }.text(modules), mention.symbol.module);
     match mention.target {
         Target::Module(_) => Err("a module is named by its path: move the file".into()),
-        Target::Global(id) if modules[id].derived => Err(format!("`{name}` is named by `deriving`")),
+        Target::Global(id) if modules[id].derived => Err(format!("`{name}` is named by `deriving`: rename its type")),
         _ if !is_editable(modules[home].source) => {
             Err(format!("`{name}` is defined in `{}`, outside this project", modules[home].source.name))
         }
@@ -50,12 +50,76 @@ fn place(program: Program, Location { module, span }: Location) -> String {
     format!("line {} of `{}`", Lines::new(module.text()).position(span.start).0, module.source.name)
 }
 
-/// Where an offset is after the edits.
-fn shifted(edits: &Edits, module: ModuleId, offset: u32, new: &str) -> u32 {
-    let earlier =
-        edits.get(&module).map_or(&[][..], |spans| &spans[..spans.partition_point(|span| span.end <= offset)]);
-    let width = earlier.first().map_or(0, |span| span.range().len());
-    (offset as usize + earlier.len() * new.len() - earlier.len() * width) as u32
+/// The texts after some edits.
+struct Edited {
+    sources: Sources,
+    /// Where each edit ends, before and after.
+    ends: BTreeMap<Position, u32>,
+}
+
+impl Edited {
+    fn new(program: Program, edits: &Edits) -> Edited {
+        let mut ends = BTreeMap::new();
+        let texts = edits.iter().map(|(&module, edits)| {
+            let (text, mut edited, mut done) = (program.modules()[module].text(), String::new(), 0);
+            for (span, new) in edits {
+                edited.extend([&text[done..span.start as usize], new]);
+                ends.insert(Position { module, offset: span.end }, edited.len() as u32);
+                done = span.end as usize;
+            }
+            (module, edited + &text[done..])
+        });
+        Edited { sources: program.sources().edited(texts), ends }
+    }
+
+    fn moved(&self, Location { module, span }: Location) -> Location {
+        let [start, end] = [span.start, span.end].map(|offset| {
+            let last = self.ends.range(Position { module, offset: 0 }..=Position { module, offset }).next_back();
+            last.map_or(offset, |(before, after)| offset - before.offset + after)
+        });
+        Location { module, span: Span::new(start, end) }
+    }
+}
+
+/// What a type derives is named after it, so each such definition gets a new name too.
+fn derived_from(program: Program, mention: &Mention, new: &str) -> Vec<(Mention, String)> {
+    let modules = program.modules();
+    let Target::Global(ty) = mention.target else { return vec![] };
+    let is_its = |&id: &DefinitionId| modules[id].derived && holds(modules[ty].span, modules[id].span);
+    let edits = Edits::from([(ty.module, [(mention.symbol.span, new.into())].into())]);
+    let rename = |id: DefinitionId| {
+        let after = Edited::new(program, &edits).sources;
+        let name =
+            after.files[id.module.0 as usize].parsed.outline().definitions.get(id.index as usize)?.name.text.into();
+        Some((Mention { symbol: Location::of(modules, id), target: Target::Global(id), ..mention.clone() }, name))
+    };
+    modules[ty.module].ids().filter(is_its).filter_map(rename).collect()
+}
+
+/// A place with the old name that the checker could not resolve, because of an error around it.
+fn unresolved(program: Program, mention: &Mention, id: ModuleId, errors: &[(ModuleId, Diagnostic)]) -> Option<Span> {
+    let (modules, module) = (program.modules(), &program.modules()[id]);
+    let errors = || errors.iter().filter(|error| error.0 == id).map(|error| &error.1);
+    let has_error = |&whole: &Span| errors().any(|error| holds(whole, error.span));
+    let mut doubtful: Vec<_> = module.definitions.iter().map(|definition| definition.span).filter(has_error).collect();
+    doubtful.extend(module.source.parsed.spoiled());
+    let is_doubtful = |span: Span| doubtful.iter().any(|&whole| overlaps(whole, span));
+    let known = mentions(program, id, is_doubtful, false);
+    let own = modules[mention.symbol.module].definitions.iter().find(|own| holds(own.span, mention.symbol.span));
+    // Outside its definition, a local can only be the name of an argument.
+    let is_in_reach = |span: Span| {
+        mention.target != Target::Local
+            || (id == mention.symbol.module && own.is_none_or(|own| holds(own.span, span)))
+            || module.text()[span.end as usize..].trim_start().starts_with(":=")
+    };
+    let is_unresolved = |&span: &Span| {
+        &module.text()[span.range()] == mention.name(modules)
+            && is_doubtful(span)
+            && is_in_reach(span)
+            && known.binary_search_by_key(&span, |found| found.span).is_err()
+            && errors().all(|error| error.span != span)
+    };
+    lex(module.text()).map(|token| token.span).find(is_unresolved)
 }
 
 fn errors(program: Program, among: &[ModuleId]) -> Vec<(ModuleId, Diagnostic)> {
@@ -68,57 +132,67 @@ fn errors(program: Program, among: &[ModuleId]) -> Vec<(ModuleId, Diagnostic)> {
 pub fn rename(program: Program, at: Position, new: &str, is_editable: IsEditable) -> Result<Edits, String> {
     let modules = program.modules();
     let mention = prepare(program, at, is_editable)?;
-    let old = mention.symbol.text(modules);
+    let old = mention.name(modules);
     check_spelling(old, new, mention.kind(modules))?;
+    let mut renamed = vec![(mention.clone(), new.to_owned())];
+    renamed.extend(derived_from(program, &mention, new));
     let mut edits = Edits::new();
-    for (module, found) in everywhere(program, &mention, at.module) {
-        if !found.is_written {
-            return Err(format!(
-                "{} uses `{old}` without writing it",
-                place(program, Location { module, span: found.span })
-            ));
+    for (each, new) in &renamed {
+        for (module, found) in everywhere(program, each, at.module) {
+            if !found.is_written {
+                let place = place(program, Location { module, span: found.span });
+                return Err(format!("{place} uses `{}` without writing it", each.name(modules)));
+            }
+            edits.entry(module).or_default().insert(found.span, new.clone());
         }
-        edits.entry(module).or_default().push(found.span);
     }
-    let texts = edits.iter().map(|(&module, spans)| {
-        let (text, mut edited, mut done) = (modules[module].text(), String::new(), 0);
-        for span in spans {
-            edited.extend([&text[done..span.start as usize], new]);
-            done = span.end as usize;
-        }
-        (module, edited + &text[done..])
-    });
-    let moved = |module, span: Span| {
-        let [start, end] = [span.start, span.end].map(|offset| shifted(&edits, module, offset, new));
-        Location { module, span: Span::new(start, end) }
-    };
-    let expected: BTreeSet<_> =
-        edits.iter().flat_map(|(&module, spans)| spans.iter().map(move |&span| moved(module, span))).collect();
+    let is_shared = mention.is_shared(modules);
     let is_affected = |module: &&Module| {
-        edits.contains_key(&module.id)
-            || (mention.is_shared(modules) && module.source.origin != Origin::Library && has_word(module.text(), new))
+        let has_a_name = || has_word(module.text(), old) || renamed.iter().any(|(_, new)| has_word(module.text(), new));
+        edits.contains_key(&module.id) || (is_shared && module.source.origin != Origin::Library && has_a_name())
     };
     let affected: Vec<_> = modules.all().iter().filter(is_affected).map(|module| module.id).collect();
-    let known: BTreeSet<_> = (errors(program, &affected).into_iter())
-        .map(|(module, error)| (moved(module, error.span), error.code))
+    let before = errors(program, &affected);
+    let broken: BTreeSet<_> = before.iter().map(|error| error.0).collect();
+    for module in broken.into_iter().filter(|&id| mention.can_be_in(&modules[id])) {
+        if let Some(span) = unresolved(program, &mention, module, &before) {
+            let place = place(program, Location { module, span });
+            return Err(format!("an error hides what the `{old}` at {place} means: mend that first"));
+        }
+    }
+    let edited = Edited::new(program, &edits);
+    let known: BTreeSet<_> = before
+        .iter()
+        .map(|&(module, ref error)| (edited.moved(Location { module, span: error.span }), error.code))
         .collect();
-    let renamed = Mention { symbol: moved(mention.symbol.module, mention.symbol.span), ..mention.clone() };
-    Program::with(&program.sources().edited(texts), |after| {
-        let uses = everywhere(after, &renamed, at.module).into_iter();
-        let actual: BTreeSet<_> = uses.map(|(module, found)| Location { module, span: found.span }).collect();
+    Program::with(&edited.sources, |after| {
         let mut fresh = errors(after, &affected);
         fresh.retain(|(module, error)| !known.contains(&(Location { module: *module, span: error.span }, error.code)));
-        let cause = |(module, error): &(ModuleId, Diagnostic)| {
+        let refuse = |(module, error): &(ModuleId, Diagnostic)| {
             let place = place(after, Location { module: *module, span: error.span });
             Err(format!("that would be an error at {place}: {}", error.message))
         };
-        let clash = fresh.iter().find(|(_, error)| matches!(error.code, "E0150" | "E0153" | "E0330"));
-        match (clash, actual.difference(&expected).next(), expected.difference(&actual).next()) {
-            (Some(clash), ..) => cause(clash),
-            (_, Some(&taken), _) => Err(format!("that would capture the `{new}` at {}", place(after, taken))),
-            (.., Some(&lost)) => Err(format!("another `{new}` would capture the `{old}` at {}", place(after, lost))),
-            _ => fresh.first().map_or(Ok(()), cause),
+        // A clash explains the captures that it causes, and a capture the other errors.
+        fresh.iter().filter(|(_, error)| matches!(error.code, "E0150" | "E0153" | "E0330")).try_for_each(refuse)?;
+        for (each, new) in &renamed {
+            let places = edits.iter().flat_map(|(&module, edits)| {
+                edits.iter().filter(|edit| edit.1 == new).map(move |(&span, _)| Location { module, span })
+            });
+            let expected: BTreeSet<_> = places.map(|place| edited.moved(place)).collect();
+            let uses = everywhere(after, &Mention { symbol: edited.moved(each.symbol), ..each.clone() }, at.module);
+            let actual: BTreeSet<_> =
+                uses.iter().map(|&(module, ref found)| Location { module, span: found.span }).collect();
+            if let Some(&taken) = actual.difference(&expected).next() {
+                return Err(format!("that would capture the `{new}` at {}", place(after, taken)));
+            } else if let Some(&lost) = expected.difference(&actual).next() {
+                return Err(format!(
+                    "another `{new}` would capture the `{}` at {}",
+                    each.name(modules),
+                    place(after, lost)
+                ));
+            }
         }
+        fresh.iter().try_for_each(refuse)
     })?;
     Ok(edits)
 }

@@ -7,11 +7,11 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use heff_base::Span;
-use heff_elab::{Call, Program, StaticKind, Watch};
+use heff_elab::{Call, Observations, Program, StaticKind, Watch};
 use heff_ir::Place;
 use heff_ir::term::{Definition, Global};
 use heff_opt::{Root, Server, Witness};
-use heff_resolve::{DefinitionId, DefinitionKind, ModuleId, Modules, Origin, Source};
+use heff_resolve::{DefinitionId, ModuleId, Modules, Origin, Source};
 use heff_syntax::ast::Role;
 use heff_syntax::lex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -50,8 +50,16 @@ pub struct Implementation {
     pub provider: Option<(&'static str, String)>,
 }
 
-/// A call, by its file's path, where it starts, and the name that it calls.
-pub type Site = (String, u32, String);
+/// What can be served. Each starts with the path of its file.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Site {
+    /// By where it starts, and the name that it calls.
+    Call(String, u32, String),
+    /// Every call of this definition from outside the library.
+    Callee(String, String),
+    /// A tag of an effect.
+    Operation(String, String),
+}
 
 /// It names files by their paths, so it holds for any program of the same texts.
 #[derive(Default)]
@@ -123,7 +131,11 @@ impl<'a, 'p> Surveyor<'a, 'p> {
         while let Some((caller, bindings)) = work.pop_front() {
             (self.proceed)();
             let watch = Watch { calls: true, untyped: true, ..Watch::default() };
-            let observe = || program.observe_where(caller.module, |span| span == modules[caller].span, watch).calls;
+            let observe = || {
+                let mut seen = Observations::default();
+                program.observe_definition(caller, watch, &mut seen);
+                seen.calls
+            };
             for call in self.calls.entry(caller).or_insert_with(observe) {
                 let is_followed = |id: &DefinitionId| {
                     modules[id.module].source.origin != Origin::Library && modules[*id].type_body().is_none()
@@ -166,8 +178,7 @@ impl<'a, 'p> Surveyor<'a, 'p> {
         let (modules, mut survey) = (program.modules(), Survey::default());
         let mut seen: Vec<_> = recording.seen.into_inner().into_iter().collect();
         seen.sort();
-        for (site, callee, Location { module, span }, operation) in seen {
-            let site = (modules[site.0].source.path.clone(), site.1, modules[callee].name.text.to_owned());
+        for (site, Location { module, span }, operation) in seen {
             let (source, provider) = (modules[module].source.clone(), operation.map(|name| (subject.provider, name)));
             survey.servers.entry(site).or_default().push(Implementation { source, span, provider });
         }
@@ -175,12 +186,11 @@ impl<'a, 'p> Surveyor<'a, 'p> {
     }
 }
 
-/// A call, what it calls, what serves it, and the operation if that is a provider.
-type Service = ((ModuleId, u32), DefinitionId, Location, Option<String>);
+/// What is served, what serves it, and the operation if that is a provider.
+type Service = (Site, Location, Option<String>);
 
 struct Recording<'r, 'a, 'p> {
     surveyor: &'r Surveyor<'a, 'p>,
-
     roots: &'r [Root],
     seen: RefCell<FxHashSet<Service>>,
     routers: RefCell<FxHashMap<DefinitionId, bool>>,
@@ -194,8 +204,7 @@ impl Recording<'_, '_, '_> {
     /// Whether a definition's signature asks for evidence.
     fn performs(&self, id: DefinitionId) -> bool {
         let modules = self.surveyor.program.modules();
-        let DefinitionKind::Value(clauses) = &modules[id].kind else { return false };
-        let written = clauses.signature.map(|signature| Location { module: id.module, span: signature.ty.span });
+        let written = modules[id].signature().map(|ty| Location { module: id.module, span: ty.span });
         written.is_some_and(|ty| ty.text(modules).contains("<:"))
     }
 
@@ -232,26 +241,33 @@ impl Witness for Recording<'_, '_, '_> {
 
     fn saw(&self, place: Place, callee: Global, server: Server) {
         let (program, modules) = (self.surveyor.program, self.surveyor.program.modules());
-        let site = (ModuleId(place.module), place.offset);
+        let caller = modules[ModuleId(place.module)].source;
         let is_wanted = |&callee: &DefinitionId| {
-            modules[site.0].source.origin != Origin::Library
-                && (matches!(server, Server::Instance(_)) || self.performs(callee))
+            caller.origin != Origin::Library && (matches!(server, Server::Instance(_)) || self.performs(callee))
         };
         let Some(callee) = program.definition_of(callee).filter(is_wanted) else { return };
-        let found = match server {
-            Server::Instance(instance) => self.id_of(instance).map(|id| (Location::of(modules, id), None)),
+        let named = |name: &str| modules.all().iter().find(|module| module.source.name == name);
+        let (found, operation) = match server {
+            Server::Instance(instance) => (self.id_of(instance).map(|id| Location::of(modules, id)), None),
             Server::Handler(handler, tag, arm) => {
-                self.id_of(handler).map(|id| (self.arm_of(id, &tag.variant().name, arm), None))
+                let home = tag.family.name.rsplit_once('.').and_then(|(module, _)| named(module));
+                let name = &tag.variant().name;
+                (self.id_of(handler).map(|id| self.arm_of(id, name, arm)), home.map(|home| (home, name)))
             }
             Server::Provider(host) => {
-                let effect = modules
-                    .all()
-                    .iter()
-                    .find(|module| module.source.name == host.module)
-                    .and_then(|module| module.find(&host.effect));
-                effect.map(|id| (Location::of(modules, id), Some(host.operation.clone())))
+                let home = named(&host.module);
+                let effect = home.and_then(|home| home.find(&host.effect));
+                (effect.map(|id| Location::of(modules, id)), home.map(|home| (home, &host.operation)))
             }
         };
-        self.seen.borrow_mut().extend(found.map(|(location, operation)| (site, callee, location, operation)));
+        let Some(found) = found else { return };
+        let provided = if let Server::Provider(host) = server { Some(&host.operation) } else { None };
+        let name = modules[callee].name.text;
+        let sites = [
+            Site::Call(caller.path.clone(), place.offset, name.into()),
+            Site::Callee(modules[callee.module].source.path.clone(), name.into()),
+        ];
+        let operation = operation.map(|(home, name)| Site::Operation(home.source.path.clone(), name.clone()));
+        self.seen.borrow_mut().extend(sites.into_iter().chain(operation).map(|site| (site, found, provided.cloned())));
     }
 }

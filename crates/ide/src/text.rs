@@ -63,3 +63,9 @@ pub fn fits(query: &str, name: &str) -> bool {
     let mut rest = name.chars();
     query.chars().all(|wanted| rest.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
 }
+
+/// Orders the names that a query fits: those that start with it come first, then those that hold it.
+pub fn distance(query: &str, name: &str) -> [bool; 3] {
+    let starts_alike = name.get(..query.len()).is_some_and(|start| start.eq_ignore_ascii_case(query));
+    [!name.starts_with(query), !starts_alike, !name.contains(query)]
+}

@@ -135,7 +135,7 @@ fn check(checking: &mut Checking, project: &Project, module: &Module) -> Vec<Dia
 /// A module as an app, a file of tests, or a program outside any project.
 fn subject(project: &Project, module: &Module, app: Option<&App>) -> Option<Subject> {
     let name = &module.source.name;
-    let main = || module.find("main").into_iter().collect();
+    let main = || module.find(app.map_or("main", |app| &app.build.run)).into_iter().collect();
     let (name, entries): (_, Vec<_>) = match app {
         Some(app) => (format!("the app `{}`", app.name), main()),
         None if !project.workspace.is_project => (format!("`{name}`"), main()),

@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use anyhow::{Context, Result};
 use heff_build::cache;
-use heff_resolve::{Locate, Origin, Source, Sources};
-use heff_syntax::Parsed;
+use heff_resolve::{Contents, Locate, Origin, Source, Sources};
 use heff_workspace::{Library, Workspace, read_source, source_files};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -26,7 +25,7 @@ pub struct Document {
     /// As the editor spells it.
     pub uri: String,
     pub version: i64,
-    pub parsed: Arc<Parsed>,
+    pub parsed: Arc<Contents>,
 }
 
 /// What changes when a file does.
@@ -34,8 +33,8 @@ type Stamp = Option<(u64, u64, i64, i64)>;
 
 #[derive(Default)]
 struct Cache {
-    disk: FxHashMap<PathBuf, (Stamp, Arc<Parsed>)>,
-    embedded: FxHashMap<String, Source>,
+    disk: FxHashMap<PathBuf, (Stamp, Arc<Contents>)>,
+    embedded: FxHashMap<String, Option<Source>>,
     /// A workspace keeps its packages, which depend on `package.hf` and `heff.sum`.
     workspaces: FxHashMap<PathBuf, ([Stamp; 2], Workspace)>,
 }
@@ -106,7 +105,7 @@ impl Files {
         self.open.get(&path).map_or_else(|| uri_of(&path), |document| document.uri.clone())
     }
 
-    pub fn parsed(&self, path: &Path) -> Result<Arc<Parsed>> {
+    pub fn parsed(&self, path: &Path) -> Result<Arc<Contents>> {
         if let Some(document) = self.open.get(path) {
             return Ok(document.parsed.clone());
         }
@@ -116,7 +115,7 @@ impl Files {
         }
         let text = read_source(path)?;
         // An editor counts no column for a byte-order mark.
-        let parsed = Arc::new(Parsed::new(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text)));
+        let parsed = Contents::new(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text));
         self.cache().disk.insert(path.into(), (now, parsed.clone()));
         Ok(parsed)
     }
@@ -194,16 +193,24 @@ impl Project {
         Ok(self.load(&[path.to_owned()].into_iter().chain(others).collect::<Vec<_>>()))
     }
 
-    /// The names that an import could give.
-    pub fn importable(&self) -> Vec<String> {
-        let own = self.all_files().into_iter().map(|path| self.workspace.name_of(&path));
+    /// The modules that a file could import: the project's, its packages', then the library's.
+    pub fn importable(&self, from: &Path) -> Vec<Source> {
+        let (workspace, source) = (&self.workspace, self.workspace.root.join("src"));
+        let can_import = |path: &PathBuf| {
+            let is_within_reach = path.starts_with(&source) || !from.starts_with(&source);
+            is_within_reach
+                && path != from
+                && !(workspace.is_project && path.ends_with("main.hf") && !path.starts_with(&source))
+        };
+        let own = self.all_files().into_iter().filter(can_import).map(|path| workspace.name_of(&path));
         let mut names: Vec<_> = own.filter(|(_, origin)| *origin == Origin::User).map(|(name, _)| name).collect();
-        for package in self.workspace.packages().into_iter().flat_map(|packages| packages.values()) {
+        for package in workspace.packages().into_iter().flat_map(|packages| packages.values()) {
             let Ok(theirs) = Workspace::around(&package.directory) else { continue };
             names.extend(theirs.files_in(&["src"]).into_iter().flatten().map(|path| theirs.name_of(&path).0));
         }
-        names.extend(self.library_names().into_iter().filter(|name| !name.starts_with("internal.")));
-        names
+        let library = self.library_names().into_iter().filter(|name| !name.starts_with("internal."));
+        let own: Vec<_> = names.par_iter().filter_map(|name| self.user(name).ok()?).collect();
+        own.into_iter().chain(library.filter_map(|name| self.library(&name))).collect()
     }
 }
 
@@ -220,9 +227,9 @@ impl Locate for Project {
             });
         }
         let known = self.files.cache().embedded.get(name).cloned();
-        known.or_else(|| {
-            let source = Locate::library(&self.workspace, name)?;
-            Some(self.files.cache().embedded.entry(name.into()).or_insert(source).clone())
+        known.unwrap_or_else(|| {
+            let source = Locate::library(&self.workspace, name);
+            self.files.cache().embedded.entry(name.into()).or_insert(source).clone()
         })
     }
 

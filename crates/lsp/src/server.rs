@@ -9,7 +9,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use anyhow::{Context, Result, anyhow};
 use heff_ide::survey::Survey;
-use heff_syntax::Parsed;
+use heff_resolve::Contents;
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
 use serde_json::{Value, json};
 
@@ -224,7 +224,7 @@ impl Server {
                 };
                 let (uri, version) =
                     (document["uri"].as_str().unwrap_or_default().into(), document["version"].as_i64());
-                let opened = Document { uri, version: version.unwrap_or(0), parsed: Arc::new(Parsed::new(text)) };
+                let opened = Document { uri, version: version.unwrap_or(0), parsed: Contents::new(text) };
                 Arc::make_mut(&mut self.files).open.insert(path.clone(), opened);
                 self.searches
                     .drain(..)

@@ -6,15 +6,14 @@ mod fixity;
 mod group;
 mod module;
 mod names;
+mod outline;
 mod platform;
 mod sources;
 
 pub use fixity::{Fixities, Step};
 pub use group::{Clauses, Item, group};
-pub use module::{Definition, DefinitionId, DefinitionKind, Import, Module, Modules};
+pub use module::{DefinitionId, Import, Module, Modules};
 pub use names::{Lookup, nearest};
+pub use outline::{Contents, Definition, DefinitionKind, Outline};
 pub use platform::Platform;
 pub use sources::{Locate, ModuleId, Origin, Source, Sources};
-
-/// Holds what is built for a program and lives as long as it does. Each thread has a part of its own.
-pub type Arena = thread_local::ThreadLocal<bumpalo::Bump>;

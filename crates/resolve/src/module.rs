@@ -1,42 +1,21 @@
-//! Each module's definitions, imports and exports.
+//! Each file in its place in a program: its name and its imports.
 
-use std::ops::{Index, Range};
+use std::ops::{Deref, Index};
 use std::sync::OnceLock;
 
-use bumpalo::Bump;
 use heff_base::{Diagnostic, Fix, Span};
-use heff_syntax::ast::{self, Declaration, DeclarationKind, Name, Role, TypeBody, TypeDeclaration};
+use heff_syntax::ast::{self, Name};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::sources::{BINARY_SUPPORT, UNWRITTEN};
-use crate::{Arena, Clauses, Fixities, Item, ModuleId, Origin, Source, Sources, fixity, group};
+use crate::{Definition, Fixities, ModuleId, Origin, Outline, Source, Sources, fixity};
 
 /// A definition, by its module and its position there. A definition sees those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DefinitionId {
     pub module: ModuleId,
     pub index: u32,
-}
-
-#[derive(Debug)]
-pub struct Definition<'a> {
-    pub name: Name<'a>,
-    pub span: Span,
-    pub doc: Option<Span>,
-    pub kind: DefinitionKind<'a>,
-    /// The positions of its `mutual` block, or only its own.
-    pub group: Range<u32>,
-    pub exposed: bool,
-    pub tags_exposed: bool,
-    /// Written by `deriving`.
-    pub derived: bool,
-}
-
-#[derive(Debug)]
-pub enum DefinitionKind<'a> {
-    Value(Clauses<'a>),
-    Type(&'a TypeDeclaration<'a>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,17 +29,11 @@ pub struct Import<'a> {
 pub struct Module<'a> {
     pub id: ModuleId,
     pub source: &'a Source,
-    pub definitions: Vec<Definition<'a>>,
     /// The written ones first.
     pub imports: Vec<Import<'a>>,
-    /// The positions of its instances.
-    pub instances: Vec<u32>,
-    pub fixity_declarations: Vec<(Span, &'a ast::Fixity<'a>)>,
-    /// What is wrong with its outline. Syntax errors are the source's.
-    pub diagnostics: Vec<Diagnostic>,
-    pub(crate) names: FxHashMap<&'a str, u32>,
-    /// The data types that have each tag.
-    pub(crate) tags: FxHashMap<&'a str, Vec<u32>>,
+    outline: &'a Outline<'a>,
+    /// What is wrong with its claim and its imports.
+    diagnostics: Vec<Diagnostic>,
     fixities: OnceLock<Fixities>,
 }
 
@@ -70,14 +43,15 @@ pub struct Modules<'a> {
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(sources: &'a Sources, arena: &'a Arena) -> Modules<'a> {
+    pub fn new(sources: &'a Sources) -> Modules<'a> {
         let files = || sources.files.iter().zip((0..).map(ModuleId));
         let mut library = FxHashMap::default();
         for (file, id) in files().filter(|(file, _)| file.origin == Origin::Library) {
             library.entry(file.name.as_str()).or_insert(id);
         }
-        let build = |index| Module::new(ModuleId(index as u32), sources, &library, arena.get_or_default());
-        Modules { modules: (0..sources.files.len()).into_par_iter().map(build).collect(), library }
+        let fresh: Vec<_> = sources.files.iter().filter(|file| !file.parsed.is_outlined()).collect();
+        fresh.par_iter().for_each(|file| _ = file.parsed.outline());
+        Modules { modules: files().map(|(_, id)| Module::new(id, sources, &library)).collect(), library }
     }
 
     pub fn all(&self) -> &[Module<'a>] {
@@ -115,57 +89,27 @@ impl<'a> Index<DefinitionId> for Modules<'a> {
     }
 }
 
-impl<'a> Definition<'a> {
-    pub fn role(&self) -> Role {
-        match &self.kind {
-            DefinitionKind::Value(Clauses { signature: Some(signature), .. }) => signature.role,
-            _ => Role::Plain,
-        }
-    }
+impl<'a> Deref for Module<'a> {
+    type Target = Outline<'a>;
 
-    /// The binders that an argument can be given to by name.
-    pub fn parameters(&self) -> Vec<Name<'a>> {
-        let mut names = vec![];
-        match &self.kind {
-            DefinitionKind::Type(declared) => names.extend(declared.parameters.iter().flat_map(|group| group.names)),
-            DefinitionKind::Value(clauses) => {
-                let mut ty = clauses.signature.map(|signature| signature.ty.kind);
-                while let Some(ast::ExprKind::Arrow(binder, rest)) = ty {
-                    names.extend(binder.names);
-                    ty = Some(rest.kind);
-                }
-            }
-        }
-        names
-    }
-
-    pub fn type_body(&self) -> Option<TypeBody<'a>> {
-        if let DefinitionKind::Type(declaration) = self.kind { Some(declaration.body) } else { None }
+    fn deref(&self) -> &Outline<'a> {
+        self.outline
     }
 }
 
 impl<'a> Module<'a> {
-    fn new(id: ModuleId, sources: &'a Sources, library: &FxHashMap<&str, ModuleId>, arena: &'a Bump) -> Module<'a> {
+    fn new(id: ModuleId, sources: &'a Sources, library: &FxHashMap<&str, ModuleId>) -> Module<'a> {
         let source = &sources.files[id.0 as usize];
-        let mut module = Module {
-            id,
-            source,
-            definitions: vec![],
-            imports: vec![],
-            instances: vec![],
-            fixity_declarations: vec![],
-            diagnostics: vec![],
-            names: FxHashMap::default(),
-            tags: FxHashMap::default(),
-            fixities: OnceLock::new(),
-        };
+        let (outline, fixities) = (source.parsed.outline(), OnceLock::new());
+        let mut module = Module { id, source, imports: vec![], outline, diagnostics: vec![], fixities };
         module.check_claim();
         module.import(&sources.imports[id.0 as usize], library);
-        for item in group(module.file().declarations, &mut module.diagnostics) {
-            module.declare_group(item, arena);
-        }
-        module.expose();
         module
+    }
+
+    /// What is wrong outside its bodies and signatures. Syntax errors are the source's.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().chain(&self.outline.diagnostics)
     }
 
     pub fn file(&self) -> &'a ast::File<'a> {
@@ -251,115 +195,6 @@ impl<'a> Module<'a> {
         if let Some(&module) = library.get(BINARY_SUPPORT).filter(|_| self.source.may_use_binaries()) {
             // Under an alias that cannot be written, so that it gives only its instances.
             unwritten(module, Some(""));
-        }
-    }
-
-    fn declare_group(&mut self, item: Item<'a>, arena: &'a Bump) {
-        let members = match item {
-            Item::Other(Declaration { kind: DeclarationKind::Mutual(members), .. }) => {
-                group(members, &mut self.diagnostics)
-            }
-            item => vec![item],
-        };
-        let start = self.definitions.len();
-        // What types derive comes before the functions of their block, and is part of it.
-        let (types, values): (Vec<_>, Vec<_>) = members.into_iter().partition(|item| matches!(item, Item::Other(_)));
-        let is_mutual = types.len() + values.len() > 1;
-        let mut derived = vec![];
-        for item in types.into_iter().chain(values) {
-            match item {
-                Item::Value(clauses) => {
-                    self.declare_derived(&mut derived);
-                    self.declare(clauses.name, clauses.span, clauses.doc, DefinitionKind::Value(clauses));
-                }
-                Item::Other(&Declaration { span, doc, kind: DeclarationKind::Type(declaration) }) => {
-                    self.declare(declaration.name, span, doc, DefinitionKind::Type(declaration));
-                    for &class in declaration.deriving {
-                        match heff_desugar::derive(arena, declaration, class) {
-                            Ok(result) => derived.push((class.name.span, result)),
-                            Err(diagnostic) => self.diagnostics.push(diagnostic),
-                        }
-                    }
-                }
-                Item::Other(&Declaration { span, kind: DeclarationKind::Fixity(fixity), .. }) => {
-                    self.fixity_declarations.push((span, fixity));
-                }
-                Item::Other(&Declaration { span, kind: DeclarationKind::Mutual(_), .. }) => {
-                    self.diagnostics.push(Diagnostic::new("E0150", span, "a `mutual` block cannot hold another"));
-                }
-                Item::Other(_) => {}
-            }
-        }
-        self.declare_derived(&mut derived);
-        if is_mutual {
-            let group = start as u32..self.definitions.len() as u32;
-            self.definitions[start..].iter_mut().for_each(|definition| definition.group = group.clone());
-        }
-    }
-
-    fn declare_derived(&mut self, derived: &mut Vec<(Span, heff_desugar::Derived<'a>)>) {
-        // `Order` needs `Equality`, in whichever order they are written.
-        derived.sort_by_key(|(_, derived)| !derived.equation.name.text.starts_with("instanceEquality"));
-        for (span, heff_desugar::Derived { signature, equation }) in derived.drain(..) {
-            let (name, equations) = (equation.name, vec![equation]);
-            let clauses = Clauses { name, signature: Some(signature), equations, incomplete: false, doc: None, span };
-            self.declare(name, span, None, DefinitionKind::Value(clauses)).derived = true;
-        }
-    }
-
-    fn declare(
-        &mut self,
-        name: Name<'a>,
-        span: Span,
-        doc: Option<Span>,
-        kind: DefinitionKind<'a>,
-    ) -> &mut Definition<'a> {
-        let index = self.definitions.len() as u32;
-        let group = index..index + 1;
-        let definition = Definition { name, span, doc, kind, group, exposed: true, tags_exposed: true, derived: false };
-        let first = *self.names.entry(name.text).or_insert(index);
-        if first != index {
-            // Stray equations have been reported already.
-            if !matches!(definition.kind, DefinitionKind::Value(Clauses { signature: None, .. })) {
-                let code = if definition.role() == Role::Primitive { "E0336" } else { "E0153" };
-                let twice = Diagnostic::new(code, name.span, format!("`{}` is defined twice", name.text));
-                self.diagnostics.push(twice.related(self.definitions[first as usize].name.span, "first defined here"));
-            }
-        } else if definition.role() == Role::Instance {
-            self.instances.push(index);
-        } else if let Some(TypeBody::Data(variants)) = definition.type_body() {
-            for variant in variants {
-                let types = self.tags.entry(variant.name.text).or_default();
-                if types.last() != Some(&index) {
-                    types.push(index);
-                }
-            }
-        }
-        self.definitions.push_mut(definition)
-    }
-
-    fn expose(&mut self) {
-        let Some(exports) = self.file().claim.and_then(|claim| claim.exports) else { return };
-        for definition in &mut self.definitions {
-            (definition.exposed, definition.tags_exposed) = (false, false);
-        }
-        for export in exports {
-            let Name { text, span } = export.name;
-            let problem = match self.names.get(text).map(|&index| &mut self.definitions[index as usize]) {
-                None if self.tags.contains_key(text) => {
-                    format!("`{text}` is a tag: expose its type, with `(..)` after it")
-                }
-                None => format!("`{text}` is exposed, but this module does not define it"),
-                Some(definition) if definition.exposed => format!("`{text}` is exposed twice"),
-                Some(definition) => {
-                    (definition.exposed, definition.tags_exposed) = (true, export.with_tags);
-                    if !export.with_tags || matches!(definition.type_body(), Some(TypeBody::Data(_))) {
-                        continue;
-                    }
-                    format!("`{text}` is not a data type, so it has no tags to expose")
-                }
-            };
-            self.diagnostics.push(Diagnostic::new("E0155", span, problem));
         }
     }
 }

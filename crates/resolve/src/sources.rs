@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use heff_base::Diagnostic;
-use heff_syntax::Parsed;
 use heff_syntax::ast::{Declaration, DeclarationKind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+
+use crate::Contents;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub u32);
@@ -27,7 +28,7 @@ pub struct Source {
     /// The path as messages show it.
     pub path: String,
     pub origin: Origin,
-    pub parsed: Arc<Parsed>,
+    pub parsed: Arc<Contents>,
 }
 
 /// Finds modules by name. It is how the file system reaches the checker.
@@ -61,7 +62,7 @@ pub(crate) const BINARY_SUPPORT: &str = "internal.binary";
 
 impl Source {
     pub(crate) fn may_use_binaries(&self) -> bool {
-        self.parsed.text().contains("b[") && !(self.origin == Origin::Library && self.is_foundation())
+        self.parsed.may_have_binaries && !(self.origin == Origin::Library && self.is_foundation())
     }
 
     fn is_foundation(&self) -> bool {
@@ -116,7 +117,7 @@ impl Sources {
     pub fn edited(&self, texts: impl IntoIterator<Item = (ModuleId, String)>) -> Sources {
         let mut files = self.files.clone();
         for (module, text) in texts {
-            files[module.0 as usize].parsed = Arc::new(Parsed::new(text));
+            files[module.0 as usize].parsed = Contents::new(text);
         }
         let (imports, locate) = (self.imports.clone(), self.locate.clone());
         Sources { files, imports, found: FxHashMap::default(), locate, everything: OnceLock::new() }

@@ -123,6 +123,13 @@ pub struct Equation<'a> {
     pub locals: &'a [Declaration<'a>],
 }
 
+impl Equation<'_> {
+    pub fn end(&self) -> u32 {
+        let last = self.locals.last().map(|local| local.span).or(self.bodies.last().map(|last| last.body.span));
+        last.unwrap_or(self.name.span).end
+    }
+}
+
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Guarded<'a, Body> {
     pub guard: Option<Expr<'a>>,

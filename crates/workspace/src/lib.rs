@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
-use heff_resolve::{Locate, Origin, Source, Sources};
-use heff_syntax::Parsed;
+use heff_resolve::{Contents, Locate, Origin, Source, Sources};
 pub use library::Library;
 pub use project::{App, manifest_error};
 use rayon::prelude::*;
@@ -123,7 +122,7 @@ impl Workspace {
     pub fn source(&self, path: &Path, text: String) -> Result<Source> {
         let path = absolute(path)?;
         let (name, origin) = self.name_of(&path);
-        Ok(Source { name, path: self.shown(&path), origin, parsed: Arc::new(Parsed::new(text)) })
+        Ok(Source { name, path: self.shown(&path), origin, parsed: Contents::new(text) })
     }
 
     /// The module name and the origin that an absolute path gives a file.
@@ -201,7 +200,7 @@ impl Workspace {
 impl Locate for Workspace {
     fn library(&self, name: &str) -> Option<Source> {
         let file = file_of(name, "hf");
-        let parsed = Arc::new(Parsed::new(self.library.read(&file)?));
+        let parsed = Contents::new(self.library.read(&file)?);
         let path = if let Library::Directory(root) = &self.library {
             self.shown(&root.join(file))
         } else {
@@ -212,7 +211,7 @@ impl Locate for Workspace {
 
     fn user(&self, name: &str) -> Result<Option<Source>, String> {
         let Some(path) = self.place_of(name, Path::is_file)? else { return Ok(None) };
-        let parsed = Arc::new(Parsed::new(read_source(&path).map_err(|error| format!("{error:#}"))?));
+        let parsed = Contents::new(read_source(&path).map_err(|error| format!("{error:#}"))?);
         Ok(Some(Source { name: name.into(), path: self.shown(&path), origin: Origin::User, parsed }))
     }
 

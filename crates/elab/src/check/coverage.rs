@@ -12,6 +12,8 @@ use crate::value::Value;
 /// How many steps one question about a match may take. The problem is NP-hard, and real matches need few.
 const MOST_STEPS: usize = 20_000_000;
 const MOST_EXAMPLES: usize = 4;
+/// How many rows a fix may add.
+const MOST_ADDED: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Coverage {
@@ -24,6 +26,8 @@ pub(super) enum Coverage {
 
 pub(super) struct Pending<'q> {
     pub span: Span,
+    /// Where its last row's body ends.
+    pub end: u32,
     pub subjects: &'q [Term<'q>],
     pub types: &'q [Value<'q>],
     pub rows: &'q [Row<'q>],
@@ -55,6 +59,8 @@ type Example = Vec<String>;
 struct Search<'a, 'q> {
     checker: &'a Checker<'q>,
     steps: usize,
+    /// Whether to look inside the tags that are matched even when others are not.
+    is_thorough: bool,
 }
 
 fn same_place(one: Term, other: Term) -> bool {
@@ -176,7 +182,7 @@ impl<'q> Search<'_, 'q> {
         };
         let mut examples = vec![];
         match declared {
-            Some(data) if present.len() == tag_count(data) => {
+            Some(data) if self.is_thorough || present.len() == tag_count(data) => {
                 for index in 0..tag_count(data) as u32 {
                     if examples.len() < most {
                         let columns = self.wildcards(arity(data, index), rest);
@@ -245,7 +251,7 @@ impl<'q> Checker<'q> {
     /// Does nothing if a pattern has an error.
     fn check_coverage(&mut self, pending: &Pending<'q>) -> Option<()> {
         let (excluded, within) = self.learnt(pending)?;
-        let mut search = Search { checker: self, steps: 0 };
+        let mut search = Search { checker: self, steps: 0, is_thorough: false };
         let mut diagnostics = vec![];
         let outside: Vec<_> = excluded.iter().map(|&pattern| search.columns(&[pattern], Chain::default())).collect();
         // A row is compared only with those that test the same at its left, or nothing.
@@ -297,13 +303,19 @@ impl<'q> Checker<'q> {
             let message = "this match is too intricate to check: split it into several";
             diagnostics = vec![Diagnostic::new("E0319", pending.span, message)];
         } else if !missing.is_empty() {
-            diagnostics.push(self.incomplete(pending, missing));
+            search.is_thorough = true;
+            let all = search.uncovered(&rows, anything, MOST_ADDED);
+            diagnostics.push(self.incomplete(
+                pending,
+                &missing,
+                if search.steps > MOST_STEPS { &missing } else { &all },
+            ));
         }
         diagnostics.into_iter().for_each(|diagnostic| _ = self.report(diagnostic));
         Some(())
     }
 
-    fn incomplete(&self, pending: &Pending<'q>, missing: Vec<Example>) -> Diagnostic {
+    fn incomplete(&self, pending: &Pending<'q>, missing: &[Example], to_add: &[Example]) -> Diagnostic {
         let several = pending.subjects.len() > 1 || pending.coverage == Coverage::Equations;
         let atom = |text: &String| {
             if several && text.contains(' ') && !text.starts_with(['(', '[', '{']) {
@@ -312,8 +324,8 @@ impl<'q> Checker<'q> {
                 text.clone()
             }
         };
-        let rows: Vec<_> =
-            missing.iter().map(|example| example.iter().rev().map(atom).collect::<Vec<_>>().join(" ")).collect();
+        let row = |example: &Example| example.iter().rev().map(atom).collect::<Vec<_>>().join(" ");
+        let rows: Vec<_> = missing.iter().map(row).collect();
         let shown = match rows.split_at_checked(MOST_EXAMPLES) {
             Some((first, [_, ..])) => format!("{}, among others", listed(first)),
             _ => listed(&rows),
@@ -326,19 +338,46 @@ impl<'q> Checker<'q> {
             Coverage::Irrefutable => diagnostic(format!("this pattern must not fail, but it does not match {shown}"))
                 .note("use `case`, `if let`, or in a block `let … else`"),
             Coverage::Equations => {
-                diagnostic(format!("no equation of `{}` matches {shown}", self.source(pending.span)))
+                let name = self.source(pending.span);
+                let head = if name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+                    name.into()
+                } else {
+                    format!("({name})")
+                };
+                let equations = to_add.iter().map(row).map(|row| format!("{head} {row} = abandon"));
+                self.with_rows(
+                    diagnostic(format!("no equation of `{name}` matches {shown}")),
+                    pending,
+                    "equations",
+                    equations,
+                )
             }
             _ => {
-                let diagnostic = diagnostic(format!("no arm matches {shown}"));
-                let Some(first) = pending.rows.first().map(|row| row.span.start) else { return diagnostic };
-                let before = &self.modules[self.module].text()[..first as usize];
-                let indent = &before[before.rfind('\n').map_or(0, |at| at + 1)..];
-                let end = if before.ends_with(&format!("\r\n{indent}")) { "\r\n" } else { "\n" };
-                // Before the other arms, so only those that take no value from them.
-                let is_safe = indent.trim().is_empty() && rows.iter().all(|row| !row.starts_with('_')) && pending.rows.iter().all(|row| !row.guarded && matches!(row.patterns, [Pattern::Tag(_, _, parts)] if parts.iter().all(|part| matches!(part, Pattern::Any | Pattern::Bind(_, Pattern::Any)))));
-                let arms: String = rows.iter().map(|row| format!("{row} -> abandon{end}{indent}")).collect();
-                if is_safe { diagnostic.fix("add the missing arms", Span::new(first, first), arms) } else { diagnostic }
+                let arms = to_add.iter().map(row).map(|row| format!("{row} -> abandon"));
+                self.with_rows(diagnostic(format!("no arm matches {shown}")), pending, "arms", arms)
             }
         }
+    }
+
+    /// Offers more rows. They go last, where they take no value from the others.
+    fn with_rows(
+        &self,
+        diagnostic: Diagnostic,
+        pending: &Pending<'q>,
+        what: &str,
+        rows: impl Iterator<Item = String>,
+    ) -> Diagnostic {
+        let Some(first) = pending.rows.first() else { return diagnostic };
+        let module = &self.modules[self.module];
+        let mut before = module.text()[..first.span.start as usize].rsplit('\n').next().unwrap_or_default();
+        if pending.coverage == Coverage::Equations {
+            before = before.trim_end_matches('(');
+        }
+        let indent = before.replace(|character| character != '\t', " ");
+        let rest = module.text()[pending.end as usize..].lines().next().unwrap_or_default();
+        let end = pending.end + if rest.trim_start().starts_with("--") { rest.len() as u32 } else { 0 };
+        let line_end = module.line_end();
+        let added: String = rows.map(|row| format!("{line_end}{indent}{row}")).collect();
+        diagnostic.fix(format!("add the missing {what}"), Span::new(end, end), added)
     }
 }

@@ -93,8 +93,12 @@ impl<'q> Checker<'q> {
         let instance =
             (definition.role() == Role::Instance).then(|| self.check_instance(definition.name.span, ty)).flatten();
         let (sort, ty, value) = (self.sort_of(ty), self.freeze(ty), value.map(|value| self.freeze(value)));
-        let alias =
-            value.map(|value| Statics { value, types: std::mem::take(&mut self.own_types), diagnostics: vec![] });
+        let alias = value.map(|value| Statics {
+            value,
+            types: std::mem::take(&mut self.own_types),
+            skipped: vec![],
+            diagnostics: vec![],
+        });
         Signature { ty, sort, instance, alias, diagnostics: std::mem::take(&mut self.diagnostics) }
     }
 
@@ -166,6 +170,7 @@ impl<'q> Checker<'q> {
         Statics {
             value,
             types: std::mem::take(&mut self.own_types),
+            skipped: std::mem::take(&mut self.skipped),
             diagnostics: std::mem::take(&mut self.diagnostics),
         }
     }

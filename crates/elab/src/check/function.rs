@@ -207,7 +207,7 @@ impl<'q> Checker<'q> {
         let parameters = self.parameters(scope, patterns, expected, naming, true);
         let (now, later) = patterns.split_at(parameters.taken);
         let result = parameters.result;
-        let mut clause = [Clause { span, scope: parameters.scope, patterns: now, guarded: false }];
+        let mut clause = [Clause { span, end: span.end, scope: parameters.scope, patterns: now, guarded: false }];
         self.clauses(span, &parameters, &mut clause, Coverage::Irrefutable, &mut |this, scope, _| match later.first() {
             None => body(this, scope, result),
             Some(_) if this.blocker(result).is_some() => {
@@ -336,6 +336,7 @@ impl<'q> Checker<'q> {
         }
         let clause = |equation: &&'q heff_syntax::ast::Equation<'q>| Clause {
             span: equation.parameters.last().map_or(equation.name.span, |last| equation.name.span.to(last.span)),
+            end: equation.end(),
             scope: parameters.scope,
             patterns: equation.parameters,
             guarded: self.can_fail(parameters.scope, equation.bodies),

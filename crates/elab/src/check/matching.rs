@@ -15,6 +15,8 @@ use crate::value::Value;
 #[derive(Clone, Copy)]
 pub(super) struct Clause<'q> {
     pub span: Span,
+    /// Where its body ends.
+    pub end: u32,
     pub scope: Scope<'q>,
     pub patterns: &'q [ast::Pattern<'q>],
     pub guarded: bool,
@@ -54,7 +56,8 @@ impl<'q> Checker<'q> {
         let types = self.arena.alloc_slice_fill_iter(subjects.iter().map(|subject| subject.1));
         let subjects = &*self.arena.alloc_slice_fill_iter(subjects.iter().map(|subject| subject.0));
         let outer = clauses.first().map(|clause| clause.scope.matches).unwrap_or_default();
-        self.matches.push(Pending { span, subjects, types, rows, coverage, outer });
+        let end = clauses.last().map_or(span.end, |clause| clause.end);
+        self.matches.push(Pending { span, end, subjects, types, rows, coverage, outer });
         let bodies = self.arena.alloc_slice_fill_iter(scopes.into_iter().enumerate().map(|(index, scope)| {
             let matches = scope.matches.with(self, Enclosing { subjects, rows: &rows[..=index] });
             body(self, Scope { matches, ..scope }, index)
@@ -76,7 +79,7 @@ impl<'q> Checker<'q> {
             let scope = self.name(scope, ast::Name { text, span }, variable, ty);
             return body(self, scope);
         }
-        let clause = Clause { span, scope, patterns: self.slice(&[pattern]), guarded: false };
+        let clause = Clause { span, end: span.end, scope, patterns: self.slice(&[pattern]), guarded: false };
         self.match_clauses(
             span,
             &[(Term::Variable(variable), ty)],
@@ -108,6 +111,7 @@ impl<'q> Checker<'q> {
     ) -> Term<'q> {
         let clause = |arm: &'q Arm<'q, Body>| Clause {
             span: arm.pattern.span,
+            end: arm.span.end,
             scope,
             patterns: std::slice::from_ref(&arm.pattern),
             guarded: self.can_fail(scope, arm.bodies),
@@ -129,6 +133,7 @@ impl<'q> Checker<'q> {
         let patterns = [binding.pattern, ast::Pattern { span, kind: &PatternKind::Wildcard }];
         let clauses = patterns.map(|pattern| Clause {
             span: pattern.span,
+            end: pattern.span.end,
             scope,
             patterns: self.slice(&[pattern]),
             guarded: false,

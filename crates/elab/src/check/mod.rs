@@ -66,6 +66,8 @@ pub(crate) struct Checker<'q> {
     /// The record and sum types that may stand without a name, by their offsets, with the names that they print as.
     anonymous: FxHashMap<u32, &'q str>,
     phase: definition::Phase<'q>,
+    /// What a skeleton has left out.
+    skipped: Vec<heff_base::Span>,
     /// Whether the result will be erased.
     pub(crate) keeps_code: bool,
     /// Whether an error has been met, here or in something used, so that what stays unknown needs no message.
@@ -124,6 +126,7 @@ impl<'q> Checker<'q> {
             own_types: vec![],
             anonymous: FxHashMap::default(),
             phase: definition::Phase::Body,
+            skipped: vec![],
             keeps_code: false,
             tainted: false,
             depth: 0,

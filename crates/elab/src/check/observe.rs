@@ -18,8 +18,9 @@ pub struct Watch {
     /// A byte offset at which names may be completed.
     pub cursor: Option<u32>,
     pub steps: bool,
+    /// With a cursor, only the calls around it.
     pub calls: bool,
-    /// Leaves the types of occurrences empty, which saves printing them.
+    /// Leaves the types of occurrences empty, which saves printing them, but for those at the cursor.
     pub untyped: bool,
 }
 
@@ -107,12 +108,6 @@ pub(crate) struct Observer<'q> {
     steps: Vec<Step>,
     /// Each with its function's type and its arguments.
     calls: Vec<(Call, Value<'q>, Vec<Argument<'q>>)>,
-}
-
-impl Observer<'_> {
-    pub(crate) fn new(watch: Watch) -> Self {
-        Observer { watch, ..Observer::default() }
-    }
 }
 
 impl<'q> Checker<'q> {
@@ -221,16 +216,20 @@ impl<'q> Checker<'q> {
         locals
     }
 
-    /// Adds what has been recorded, with the types as they are now.
-    pub(crate) fn report_observations(&mut self, into: &mut Observations) {
+    /// Runs a check, and adds what it has recorded, with the types as they then are.
+    pub(crate) fn observed(&mut self, watch: Watch, into: &mut Observations, check: impl FnOnce(&mut Self)) {
+        self.observer = Some(Observer { watch, ..Observer::default() });
+        check(self);
+        let is_at_cursor = |span: Span| watch.cursor.map(|cursor| span.touches(cursor));
         let Some(observer) = self.observer.take() else { return };
         into.steps.extend(observer.steps);
         into.occurrences.extend(observer.occurrences.into_iter().map(|(span, referent, ty)| Occurrence {
             span,
             referent,
-            ty: if observer.watch.untyped { String::new() } else { self.show(ty) },
+            ty: if watch.untyped && is_at_cursor(span) != Some(true) { String::new() } else { self.show(ty) },
         }));
-        for (call, ty, arguments) in observer.calls {
+        for (call, ty, arguments) in observer.calls.into_iter().filter(|call| is_at_cursor(call.0.span) != Some(false))
+        {
             into.calls.push(Call { statics: self.static_arguments(ty, &arguments), ..call });
         }
         if let Some((scope, alias)) = observer.scope {

@@ -249,6 +249,7 @@ impl<'q> Checker<'q> {
         ty: Value<'q>,
     ) -> Pattern<'q> {
         let names = &*self.arena.alloc_slice_fill_iter(fields.iter().map(|field| field.0));
+        names.iter().for_each(|&name| self.observe_members(name, ty));
         let patterns = self.arena.alloc_slice_fill_iter(fields.iter().map(|field| field.1));
         let parts = self.parts(row, (span, ty, Guess::Fields(names)), patterns, move |this, ty| {
             let (declared, environment) = this.open_record(span, ty, "E0318")?;

@@ -223,7 +223,8 @@ impl<'q> Checker<'q> {
         for (index, field) in (0..).zip(declared.fields()) {
             let fixed = fixed.iter().find(|fixed| fixed.0 == index).map(|fixed| fixed.1);
             let mut term = match (given.get(&index).map(|settings| settings[0]), fixed, field.default, whole) {
-                (.., Some(whole)) if field.sort == Sort::Small => {
+                (setting, .., Some(whole)) if field.sort == Sort::Small => {
+                    self.skipped.extend(setting.map(|setting| setting.value.span));
                     Term::Project(self.alloc((whole, declared.id, index)))
                 }
                 (Some(Setting { path: [name], value }), ..) => {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use heff_fmt::Refusal;
-use heff_resolve::{Arena, ModuleId, Modules, Source, Sources};
+use heff_resolve::{ModuleId, Modules, Source, Sources};
 use heff_workspace::{Workspace, read_source, rewrite, source_files};
 use rayon::prelude::*;
 
@@ -90,7 +90,6 @@ fn read(file: &Path) -> Result<(Workspace, Source)> {
 
 /// The first `count` files in their new layouts.
 fn format(sources: &Sources, count: usize) -> Vec<Result<String, Refusal>> {
-    let arena = Arena::new();
-    let modules = Modules::new(sources, &arena);
+    let modules = Modules::new(sources);
     (0..count as u32).into_par_iter().map(|index| heff_ide::format::format(&modules, ModuleId(index))).collect()
 }

@@ -29,10 +29,10 @@ fn check_build(program: Program, workspace: &Workspace, root: ModuleId, build: &
     let module = &program.modules()[root];
     let mut found =
         backend.platform.misplaced_imports(program.modules(), root, &|name| workspace.library.is_only_for_c(name));
-    let refusal = match module.find("main") {
+    let refusal = match module.find(&build.run) {
         None => {
             let claim = module.file().claim.map(|claim| claim.name.span).unwrap_or_default();
-            Some(Diagnostic::new("E0360", claim, "there is no `main` to run"))
+            Some(Diagnostic::new("E0360", claim, format!("there is no `{}` to run", build.run)))
         }
         // A provider is missing only because of those imports, and a broken signature has its own message.
         Some(main) if !found.is_empty() || program.has_broken_signature(main) => None,

@@ -3,6 +3,7 @@
 mod benchmarking;
 mod building;
 mod desugaring;
+mod editor;
 mod formatting;
 #[path = "../machine/mod.rs"]
 mod machine;

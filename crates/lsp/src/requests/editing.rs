@@ -1,5 +1,8 @@
 //! Requests whose answers change the text.
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, anyhow, bail};
 use heff_base::{Fix, Span};
 use heff_elab::Program;
@@ -33,8 +36,9 @@ pub fn completion(asked: &Asked) -> Result<Value> {
     let (project, path) = asked.document()?;
     let sources = project.load_from(&path, false)?;
     let positions = asked.positions(&sources, OWN);
-    let Completions { replaced, items } =
-        heff_ide::completion::complete(&sources, asked.cursor(&positions)?, || project.importable());
+    let Completions { replaced, items } = heff_ide::completion::complete(&sources, asked.cursor(&positions)?, || {
+        project.importable(&path).into_iter().map(|source| source.name).collect()
+    });
     // An editor finds the start of a plain word by itself.
     let is_word = positions.text[replaced.range()].bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let convert = |(rank, Item { label, kind, detail })| {
@@ -68,13 +72,12 @@ pub fn actions(asked: &Asked) -> Result<Value> {
             json!({ "title": fix.title, "kind": kind, "diagnostics": resolved, "edit": edit })
         };
         let mut found = actions::diagnostics_at(program, OWN, span);
-        if found.iter().any(actions::wants_import) {
-            asked.with(Reach::Project, |whole, _| {
-                for each in found.iter_mut().filter(|each| actions::wants_import(each)) {
-                    each.fixes.splice(..0, actions::imports(whole.modules(), OWN, each.span));
-                }
-                Ok(())
-            })?;
+        let (project, path) = asked.document()?;
+        let importable = LazyCell::new(|| project.importable(&path));
+        for each in found.iter_mut().filter(|each| actions::wants_import(each)) {
+            let imports = actions::imports(&program.modules()[OWN], each.span, &importable);
+            each.fixes.retain(|fix| !imports.contains(fix));
+            each.fixes.splice(..0, imports);
         }
         let mut all = vec![];
         for each in &found {
@@ -114,9 +117,9 @@ pub fn rename(asked: &Asked) -> Result<Value> {
     let new = asked.params["newName"].as_str().context("there is no new name")?;
     asked.with(Reach::Project, |program: Program, positions| {
         let edits = heff_ide::rename::rename(program, asked.cursor(positions)?, new, &is_editable(&project));
-        let convert = |(module, spans): (_, Vec<Span>)| {
+        let convert = |(module, edits): (_, BTreeMap<Span, String>)| {
             let positions = asked.positions(program.sources(), module);
-            (asked.uri(program, module), spans.into_iter().map(|span| positions.edit(span, new)).collect::<Value>())
+            (asked.uri(program, module), edits.iter().map(|(&span, new)| positions.edit(span, new)).collect::<Value>())
         };
         Ok(object([("changes", edits.map_err(|why| anyhow!(why))?.into_iter().map(convert).collect())]))
     })
