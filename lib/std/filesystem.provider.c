@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
+#ifndef __APPLE__
 #include <sys/syscall.h>
+#endif
 
 static heff file_error(int code, heff path) {
   return HEFF_MAKE(0, HEFF_INT(code), heff_error_name(code), heff_error_message(code), heff_dup(path), HEFF_NOTHING);
