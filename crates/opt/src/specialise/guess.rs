@@ -10,6 +10,8 @@ use heff_ir::flat::{Atom, End, Operation};
 use heff_ir::term::Test;
 use heff_ir::{FamilyKind, Literal, Simple, Tag};
 
+use rustc_hash::FxHashSet;
+
 use super::attempt::Attempt;
 use super::machine::{Control, Path};
 use super::shape::{Purpose, Shape, Token};
@@ -21,6 +23,23 @@ const MOST_GUESSES: usize = 2;
 /// What a closed handler with this number has in its first field. Other handlers have nothing there.
 pub fn stamp(number: u32) -> i32 {
     number as i32 + 1
+}
+
+/// Whether an interned handler wraps another that mentions this world, as one from `lift` does under `attempt`. Its
+/// operations need a handler of the same world, and to guess it there too would build a tower with no top.
+fn runs_in(handler: &Rc<Static>, world: u32) -> bool {
+    let (mut pending, mut seen) = (vec![(handler, false)], FxHashSet::default());
+    while let Some((known, is_wrapped)) = pending.pop() {
+        if is_wrapped && known.interned.get() == Some(world) {
+            return true;
+        }
+        if seen.insert((Rc::as_ptr(known), is_wrapped)) {
+            pending.extend(
+                known.parts.iter().filter_map(|part| Some((part.as_static()?, is_wrapped || part.is_handler()))),
+            );
+        }
+    }
+    false
 }
 
 impl<'a> Attempt<'_, 'a> {
@@ -37,8 +56,9 @@ impl<'a> Attempt<'_, 'a> {
         if let Some(position) = arguments.iter().position(|argument| argument.is_handler() && argument.is_closed())
             && let (Some(world), Value::Static(handler)) = (self.world(&arguments[..position]), &arguments[position])
         {
-            let handler = self.whole.heap.intern(handler);
-            self.whole.handlers.entry(world).or_default().insert(handler);
+            let number = self.whole.heap.intern(handler);
+            let noted = self.whole.handlers.entry(world).or_default();
+            noted.entry(number).or_insert_with(|| !runs_in(handler, world));
         }
     }
 
@@ -52,9 +72,10 @@ impl<'a> Attempt<'_, 'a> {
     ) -> Option<Control<'a>> {
         let Value::Atom(unknown @ Atom::Variable(_)) = &arguments[position] else { return None };
         let world = self.world(&arguments[..position])?;
-        let exists = |number: &u32| self.whole.built.contains_key(number);
+        let is_likely =
+            |(number, &is_fit): (&u32, &bool)| (is_fit && self.whole.built.contains_key(number)).then_some(*number);
         let guesses: Vec<_> =
-            self.whole.handlers.get(&world)?.iter().copied().filter(exists).take(MOST_GUESSES).collect();
+            self.whole.handlers.get(&world)?.iter().filter_map(is_likely).take(MOST_GUESSES).collect();
         let mut shape = Shape::new(Purpose::Call { is_loop: false });
         std::iter::once(&Value::Static(closure.clone()))
             .chain(arguments)

@@ -134,8 +134,8 @@ struct Specialiser<'a> {
     constant_numbers: FxHashMap<Constant, ConstantId>,
     /// The run-time form of each closed value that has one.
     built: FxHashMap<u32, Atom>,
-    /// For each closed world, the closed handlers that have been seen with it.
-    handlers: FxHashMap<u32, BTreeSet<u32>>,
+    /// For each closed world, the closed handlers that have been seen with it, and whether each may be guessed.
+    handlers: FxHashMap<u32, BTreeMap<u32, bool>>,
     globals: Vec<FunctionId>,
     provisional: Vec<FunctionId>,
     started: u32,
