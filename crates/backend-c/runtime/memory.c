@@ -147,6 +147,8 @@ static __attribute__((noinline)) heff dismantle(heff object) {
     for (long long index = array->length; index-- > 0;) {
       if (release(array->items[index])) return array->items[array->length = index];
     }
+  } else if (heff_cell_tag(object) == HEFF_STRING && heff_is_view(object)) {
+    heff_drop(HEFF_FIELD(object, HEFF_VIEWED_FIELD));
   } else if (heff_cell_tag(object) == HEFF_HOST && HEFF_AS(heff_host_object, object)->finalize) {
     HEFF_AS(heff_host_object, object)->finalize(heff_host_data(object));
   }
@@ -213,6 +215,7 @@ void heff_share(heff value) {
   heff *marked = NULL;
   size_t count = 0, room = 0;
   for (;; value = marked[--count]) {
+    if (heff_cell_tag(value) == HEFF_STRING && heff_is_view(value)) mark_shared(HEFF_FIELD(value, HEFF_VIEWED_FIELD));
     bool is_array = heff_cell_tag(value) == HEFF_ARRAY;
     heff *parts = is_array ? HEFF_ITEMS(value) : &HEFF_FIELD(value, 0);
     size_t size = is_array ? heff_size(value) : heff_cell_tag(value) < HEFF_STRING ? HEFF_HEADER(value)->size : 0;

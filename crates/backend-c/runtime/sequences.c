@@ -3,6 +3,8 @@
 
 // The words that hold the length and the capacity.
 enum { COUNTS = 2 };
+// A shorter slice is as quick to copy.
+enum { SHORTEST_VIEW = 256 };
 
 // Growth is geometric, so that adding at the end takes constant time on average.
 static size_t grown_capacity(size_t length, size_t more) { return length + (more > length ? more : length); }
@@ -24,11 +26,11 @@ heff heff_string(const char *bytes, size_t length) {
 
 heff heff_string_reserve(heff string, size_t more) {
   size_t length = heff_length(string);
-  if (!heff_is_unique(string)) {
+  if (!heff_is_unique(string) || heff_is_view(string)) {
     heff copy = heff_string_new(length + more + 8);
     memcpy(heff_bytes(copy), heff_bytes(string), length);
     heff_set_length(copy, length);
-    heff_leave(string);
+    heff_drop(string);
     return copy;
   }
   if (length + more <= (size_t)HEFF_AS(heff_string_object, string)->capacity) return string;
@@ -40,7 +42,7 @@ heff heff_string_reserve(heff string, size_t more) {
 
 heff heff_string_extend(heff string, const char *bytes, size_t length) {
   size_t start = heff_length(string);
-  if (!heff_is_unique(string) || start + length > (size_t)HEFF_AS(heff_string_object, string)->capacity) {
+  if (!heff_is_unique(string) || (long long)(start + length) > HEFF_AS(heff_string_object, string)->capacity) {
     string = heff_string_reserve(string, length);
   }
   memcpy(heff_bytes(string) + start, bytes, length);
@@ -52,9 +54,18 @@ heff heff_string_append(heff left, heff right) {
   return heff_length(right) == 0 ? left : heff_string_extend(left, heff_bytes(right), heff_length(right));
 }
 
+// A view keeps at most twice its length alive. Walking a string by slices so copies no more than its length in all.
 heff heff_string_slice(heff string, heff from, heff to) {
   size_t length = heff_index(to - from);
-  return length == heff_length(string) ? heff_dup(string) : heff_string(heff_bytes(string) + heff_index(from), length);
+  if (length == heff_length(string)) return heff_dup(string);
+  const char *start = heff_bytes(string) + heff_index(from);
+  heff whole = heff_is_view(string) ? HEFF_FIELD(string, HEFF_VIEWED_FIELD) : string;
+  if (length < SHORTEST_VIEW || length < heff_length(whole) / 2) return heff_string(start, length);
+  heff view = heff_new(HEFF_STRING, COUNTS + 1);
+  heff_set_length(view, length);
+  HEFF_AS(heff_string_object, view)->capacity = -(long long)start;
+  HEFF_FIELD(view, HEFF_VIEWED_FIELD) = heff_dup(whole);
+  return view;
 }
 
 heff heff_string_compare(heff left, heff right) {

@@ -16,7 +16,15 @@ typedef struct {
   char bytes[];
 } heff_string_object;
 
-HEFF_INLINE char *heff_bytes(heff string) { return HEFF_AS(heff_string_object, string)->bytes; }
+// A *view* has its bytes inside another string, which is no view. It holds that string in the place of its own bytes,
+// and their negated address as its capacity, so that it never seems to have room.
+enum { HEFF_VIEWED_FIELD = 2 };
+HEFF_INLINE bool heff_is_view(heff string) { return HEFF_AS(heff_string_object, string)->capacity < 0; }
+
+HEFF_INLINE char *heff_bytes(heff string) {
+  heff_string_object *object = HEFF_AS(heff_string_object, string);
+  return HEFF_RARELY(heff_is_view(string)) ? (char *)-object->capacity : object->bytes;
+}
 HEFF_INLINE size_t heff_length(heff string) { return (size_t)HEFF_AS(heff_string_object, string)->length; }
 HEFF_INLINE void heff_set_length(heff string, size_t length) {
   HEFF_AS(heff_string_object, string)->length = (long long)length;
@@ -45,7 +53,7 @@ HEFF_BULKY heff heff_string_byte(heff string, heff index) {
 
 HEFF_BULKY heff heff_string_push(heff string, heff byte) {
   long long length = (long long)heff_length(string);
-  if (HEFF_RARELY(!heff_is_unique(string) || length == HEFF_AS(heff_string_object, string)->capacity)) {
+  if (HEFF_RARELY(!heff_is_unique(string) || length >= HEFF_AS(heff_string_object, string)->capacity)) {
     string = heff_string_reserve(string, 1);
   }
   heff_bytes(string)[length] = (char)heff_low_bits(byte);
