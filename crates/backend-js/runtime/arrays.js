@@ -1,78 +1,81 @@
-// Nothing counts references here, so an update cannot know that the old array is dead. It writes in place all the same,
-// and logs what it overwrote. An old version that is used again copies the items and undoes the log. A log that has
-// grown as long as its array is left behind by a copy, so an update takes constant time on average.
+// An array that nothing else has is marked as free, and is simply updated. The compiler calls `sharedArray` wherever it
+// cannot tell that the mark still holds.
+//
+// An update of any other array writes in place all the same: the new version takes the items, and logs what it changed.
+// An old version that is used again copies the items and undoes the log. A log that has grown long is left behind by a
+// copy, which is free. So an update takes constant time on average.
 import { Failure } from "./control.js";
 
+/** @type {any[]} */
+const NO_ITEMS = [];
+
 export class ArrayVersion {
-  /** @param {any[]} items Shared with other versions. @param {number} size @param {any[]} log Each index and old item. */
-  constructor(items, size, log) {
+  /** @param {any[]} items @param {{items: any[], log: any[]} | null} history */
+  constructor(items, history) {
+    /** None, once a newer version has taken them. */
     this.items = items;
-    this.size = size;
-    this.log = log;
-    this.logged = log.length;
+    this.size = items.length;
+    /** The latest items of versions that come from each other, and the index and old item of each change. */
+    this.history = history;
+    this.logged = history === null ? 0 : history.log.length;
+    this.isFree = history === null;
   }
 }
 
 /** @param {any[]} items */
 export function arrayOf(items) {
-  return new ArrayVersion(items, items.length, []);
+  return new ArrayVersion(items, null);
 }
 
-/** Gives a version items of its own. @param {ArrayVersion} array */
-function detachArray(array) {
-  const { size, log, logged } = array;
-  const items = array.items.slice(0, size);
+/** Merged functions share their parameters, so this may be given any value. @param {any} array */
+export function sharedArray(array) {
+  if (array instanceof ArrayVersion) array.isFree = false;
+  return array;
+}
+
+/** An old version is first given items of its own. @param {ArrayVersion} array */
+export function arrayItems(array) {
+  const { size, history, logged } = array;
+  if (array.items !== NO_ITEMS || history === null) return array.items;
+  const { log } = history;
+  const items = history.items.slice(0, size);
   for (let at = log.length - 2; at >= logged; at -= 2) {
     if (log[at] < size) items[log[at]] = log[at + 1];
   }
-  array.items = items;
-  array.log = [];
+  array.history = null;
   array.logged = 0;
-}
-
-/** They may go on past its size. @param {ArrayVersion} array */
-export function arrayItems(array) {
-  if (array.logged !== array.log.length) detachArray(array);
-  return array.items;
-}
-
-/** @param {ArrayVersion} array @param {number} at @returns {never} */
-function outOfRange(array, at) {
-  throw new Failure(`index ${at} is out of range for length ${array.size}`);
+  return (array.items = items);
 }
 
 /** @param {ArrayVersion} array @param {number} at */
 export function arrayGet(array, at) {
-  return at >= 0 && at < array.size ? arrayItems(array)[at] : outOfRange(array, at);
+  if (at >= 0 && at < array.size) return arrayItems(array)[at];
+  throw new Failure(`index ${at} is out of range for length ${array.size}`);
 }
 
-/** @param {ArrayVersion} array @param {number} at @param {any} item @param {number} size */
-function overwriteItem(array, at, item, size) {
-  let items = arrayItems(array);
-  let log = array.log;
-  if (log.length > 2 * size - 16) {
-    items = items.slice(0, size);
-    log = [];
-  } else {
-    log.push(at, items[at]);
-  }
-  items[at] = item;
-  return new ArrayVersion(items, size, log);
-}
-
-/** @param {ArrayVersion} array @param {number} at @param {any} item */
-export function arraySet(array, at, item) {
-  return at >= 0 && at < array.size ? overwriteItem(array, at, item, array.size) : outOfRange(array, at);
-}
-
-/** @param {ArrayVersion} array @param {any} item */
-export function arrayPush(array, item) {
-  // The empty array is shared by a whole program, and must not keep anything alive.
-  if (array.size === 0) return arrayOf([item]);
+/**
+ * An equal version, in which the item at an index may be overwritten, added or removed.
+ * @param {ArrayVersion} array @param {number} at
+ */
+function versionToChange(array, at) {
   const items = arrayItems(array);
-  if (array.size < items.length) return overwriteItem(array, array.size, item, array.size + 1);
-  items.push(item);
-  return new ArrayVersion(items, items.length, array.log);
+  // A short one is always copied. So the empty array, which a whole program shares, keeps nothing alive.
+  if (array.logged >= array.size / 2 - 16) return arrayOf(items.slice());
+  const history = (array.history ??= { items, log: [] });
+  if (at < array.size) history.log.push(at, items[at]);
+  array.items = NO_ITEMS;
+  return new ArrayVersion(items, history);
+}
+
+/** The caller stores the item. @param {ArrayVersion} array @param {number} at */
+export function arrayToSet(array, at) {
+  if (!(at >= 0 && at < array.size)) arrayGet(array, at);
+  return array.isFree ? array : versionToChange(array, at);
+}
+
+/** The caller stores the item, and adds to the size. @param {ArrayVersion} array */
+export function arrayToPush(array) {
+  return array.isFree ? array : versionToChange(array, array.size);
 }
 
 /** @param {ArrayVersion} array @param {number} from @param {number} to */
@@ -82,13 +85,21 @@ export function arraySlice(array, from, to) {
 
 /** @param {ArrayVersion} array @param {number} size */
 export function arrayTruncate(array, size) {
-  const items = arrayItems(array);
-  return size < items.length / 4 ? arraySlice(array, 0, size) : new ArrayVersion(items, size, array.log);
+  while (array.size > size) {
+    array = arrayToSet(array, array.size - 1);
+    array.items.pop();
+    array.size--;
+  }
+  return array;
 }
 
 /** @param {ArrayVersion} front @param {ArrayVersion} back */
 export function arrayAppend(front, back) {
-  return arrayItems(back).slice(0, back.size).reduce(arrayPush, front);
+  for (const item of arrayItems(back).slice()) {
+    front = arrayToPush(front);
+    front.items[front.size++] = item;
+  }
+  return front;
 }
 
 /** Tags, records and closures are plain objects. @param {any} first @param {any} second */
@@ -96,7 +107,7 @@ export function alike(first, second) {
   const pending = [first, second];
   /** @param {any} value */
   const partsOf = (value) => {
-    if (value instanceof ArrayVersion) return arrayItems(value).slice(0, value.size);
+    if (value instanceof ArrayVersion) return arrayItems(value);
     if (Array.isArray(value)) return value;
     return value && Object.getPrototypeOf(value) === Object.prototype ? Object.values(value) : null;
   };

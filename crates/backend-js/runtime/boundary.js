@@ -1,7 +1,8 @@
 // Conversions between heff's values and JavaScript's, for exports and providers. Each type has a codec, which gives a
 // value to JavaScript and takes one from it. The compiler writes the codecs of declared types in terms of these.
 import { arrayItems, arrayOf } from "./arrays.js";
-import { applyAll, complete } from "./control.js";
+import { applyAll } from "./closures.js";
+import { complete } from "./control.js";
 import { fromBig } from "./integers.js";
 import { decodeText, encodeText, packBytes, unpackBytes } from "./text.js";
 
@@ -101,7 +102,7 @@ export function asList(item) {
 /** @param {Codec} item @returns {Codec} */
 export function asArray(item) {
   return {
-    give: (array) => arrayItems(array).slice(0, array.size).map((each) => item.give(each)),
+    give: (array) => arrayItems(array).map((each) => item.give(each)),
     take: (value) => arrayOf(takeItems(item, value)),
   };
 }

@@ -1,7 +1,8 @@
-// Failures, closures, tail calls, fuel, and computations that wait.
+// Failures, fuel, and computations that wait.
+import { apply1, trampoline } from "./closures.js";
 import { decodeText } from "./text.js";
 
-/** @typedef {{arity: number, code: (...values: any[]) => any, a?: any, b?: any}} Closure */
+/** @typedef {import("./closures.js").Closure} Closure */
 
 export class Failure extends Error {
   /** @param {string} why */
@@ -22,62 +23,6 @@ export class Pending {
   constructor(work) {
     this.work = work;
   }
-}
-
-/** A function that ends by calling a closure leaves the call here and returns this, so that the stack does not grow. */
-const TAIL_CALL = { callee: /** @type {any} */ (null), values: /** @type {any[]} */ ([]) };
-
-/** @param {Closure} callee @param {any[]} values */
-export function tailCall(callee, values) {
-  TAIL_CALL.callee = callee;
-  TAIL_CALL.values = values;
-  return TAIL_CALL;
-}
-
-/** Makes the tail calls that a function has left. @param {any} answer @returns {any} */
-export function trampoline(answer) {
-  while (answer === TAIL_CALL) answer = enterClosure(TAIL_CALL.callee, TAIL_CALL.values);
-  return answer;
-}
-
-/** @this {Closure} @param {any[]} rest */
-function enterPartial(...rest) {
-  return this.a.code(...this.b, ...rest);
-}
-
-/** @param {Pending} callee @param {any[]} values @returns {Generator<any, any, any>} */
-function* enterLater(callee, values) {
-  return tailCall(yield callee, values);
-}
-
-/** @param {Closure} callee @param {any[]} values @returns {any} */
-function enterClosure(callee, values) {
-  const arity = callee.arity;
-  if (arity === values.length) return callee.code(...values);
-  if (arity > values.length) return { arity: arity - values.length, code: enterPartial, a: callee, b: values };
-  const next = trampoline(callee.code(...values.slice(0, arity)));
-  const rest = values.slice(arity);
-  return next instanceof Pending ? new Pending(enterLater(next, rest)) : tailCall(next, rest);
-}
-
-/** @param {Closure} f @param {any[]} values */
-export function applyAll(f, values) {
-  return trampoline(enterClosure(f, values));
-}
-
-/** @param {Closure} f @param {any} a */
-export function apply1(f, a) {
-  return trampoline(f.arity === 1 ? f.code(a) : enterClosure(f, [a]));
-}
-
-/** @param {Closure} f @param {any} a @param {any} b */
-export function apply2(f, a, b) {
-  return trampoline(f.arity === 2 ? f.code(a, b) : enterClosure(f, [a, b]));
-}
-
-/** @param {Closure} f @param {any} a @param {any} b @param {any} c */
-export function apply3(f, a, b, c) {
-  return trampoline(f.arity === 3 ? f.code(a, b, c) : enterClosure(f, [a, b, c]));
 }
 
 /** The fuel of the computation that is running. */

@@ -3,6 +3,8 @@
 
 /** @typedef {number | bigint} Int */
 
+const isSafe = Number.isSafeInteger;
+
 /** @param {bigint} big @returns {Int} */
 export function fromBig(big) {
   return big >= -9007199254740991n && big <= 9007199254740991n ? Number(big) : big;
@@ -14,32 +16,35 @@ function bigSum(a, b) {
 }
 
 /** @param {Int} a @param {Int} b @returns {Int} */
+function bigProduct(a, b) {
+  return fromBig(BigInt(a) * BigInt(b));
+}
+
+// An engine inlines only so much code into one function, so the common operations keep their rare cases apart.
+
+/** @param {Int} a @param {Int} b @returns {Int} */
 export function intAdd(a, b) {
-  if (typeof a !== "number" || typeof b !== "number") return bigSum(a, b);
-  const sum = a + b;
-  return sum <= 9007199254740991 && sum >= -9007199254740991 ? sum : bigSum(a, b);
+  return typeof a === "number" && typeof b === "number" && isSafe(a + b) ? a + b : bigSum(a, b);
 }
 
 /** @param {Int} a @param {Int} b @returns {Int} */
 export function intSub(a, b) {
-  if (typeof a !== "number" || typeof b !== "number") return bigSum(a, -b);
-  const difference = a - b;
-  return difference <= 9007199254740991 && difference >= -9007199254740991 ? difference : bigSum(a, -b);
+  return typeof a === "number" && typeof b === "number" && isSafe(a - b) ? a - b : bigSum(a, -b);
 }
 
 /** @param {Int} a @param {Int} b @returns {Int} */
 export function intMul(a, b) {
-  if (typeof a === "number" && typeof b === "number") {
-    const product = a * b + 0;
-    if (product <= 9007199254740991 && product >= -9007199254740991) return product;
-  }
-  return fromBig(BigInt(a) * BigInt(b));
+  return typeof a === "number" && typeof b === "number" && isSafe(a * b) ? a * b + 0 : bigProduct(a, b);
 }
 
 /** @param {Int} a @param {Int} b @returns {Int} */
 export function intDiv(a, b) {
+  return typeof a === "number" && typeof b === "number" && b !== 0 ? Math.floor(a / b) + 0 : bigQuotient(a, b);
+}
+
+/** @param {Int} a @param {Int} b @returns {Int} */
+function bigQuotient(a, b) {
   if (b === 0) return 0;
-  if (typeof a === "number" && typeof b === "number") return Math.floor(a / b) + 0;
   const quotient = BigInt(a) / BigInt(b);
   return fromBig(a < 0 !== b < 0 && quotient * BigInt(b) !== BigInt(a) ? quotient - 1n : quotient);
 }
@@ -88,7 +93,7 @@ export function intXor(a, b) {
 export function intShl(a, count) {
   if (typeof a === "number" && typeof count === "number" && count >= 0 && count < 32) {
     const product = a * ((1 << count) >>> 0);
-    if (product <= 9007199254740991 && product >= -9007199254740991) return product;
+    if (isSafe(product)) return product;
   }
   return fromBig(BigInt(a) << BigInt(count));
 }

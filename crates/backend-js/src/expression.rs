@@ -9,6 +9,9 @@ use crate::{names, primitive};
 /// The largest integer that a number holds along with all below it.
 const SAFE: u64 = (1 << 53) - 1;
 
+/// How many values `runtime/closures.js` passes with no array.
+const MOST_PLAIN_VALUES: usize = 8;
+
 #[derive(Clone, Default)]
 pub struct Expression {
     pub text: String,
@@ -38,6 +41,15 @@ impl Expression {
 
 pub fn texts(expressions: &[Expression]) -> Vec<String> {
     expressions.iter().map(|each| each.text.clone()).collect()
+}
+
+/// A call of the runtime that applies a closure: of the first function, or of the second if there are many values.
+pub fn applied([few, many]: [&str; 2], operands: &[Expression]) -> String {
+    let (closure, values) = (&operands[0].text, texts(&operands[1..]).join(", "));
+    match operands.len() - 1 {
+        count @ ..=MOST_PLAIN_VALUES => format!("{few}({closure}, {count}, {values})"),
+        _ => format!("{many}({closure}, [{values}])"),
+    }
 }
 
 fn literal(literal: &Literal) -> String {
@@ -84,8 +96,8 @@ impl Unit<'_, '_> {
             Operation::Fill(tag, index) => Expression::loose(format!("{} = {}", field(tag, index), operands[1].text)),
             Operation::Closure(code) => Expression::loose(self.closure(*code, texts(operands))),
             Operation::Apply => Expression::tight(match operands.len() - 1 {
-                count @ 1..=3 => format!("apply{count}({})", texts(operands).join(", ")),
-                _ => format!("applyAll({}, [{}])", operands[0].text, texts(&operands[1..]).join(", ")),
+                count @ 1..=2 => format!("apply{count}({})", texts(operands).join(", ")),
+                _ => format!("trampoline({})", applied(["enterClosure", "enterWithAll"], operands)),
             }),
             Operation::Global(id) => {
                 let first_time = self.completed_call(self.input.code.globals[id.index()], &[]);

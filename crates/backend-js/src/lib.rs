@@ -3,6 +3,7 @@
 //! | Module | Decides |
 //! |---|---|
 //! | [`calls`] | which functions leave tail calls to their callers, and which may wait |
+//! | [`ownership`], [`counters`] | by the [`flow`] of values, where an array is updated in place, and which sums need no check |
 //! | [`structure`] | the loops and labelled blocks that a function's graph becomes |
 //! | [`function`], [`expression`], [`primitive`] | the text of a function |
 //! | [`boundary`], [`declarations`] | how values cross to JavaScript, and their TypeScript types |
@@ -14,10 +15,13 @@
 
 mod boundary;
 mod calls;
+mod counters;
 mod declarations;
 mod expression;
+mod flow;
 mod function;
 mod names;
+mod ownership;
 mod primitive;
 mod provider;
 mod runtime;

@@ -29,7 +29,7 @@ fn call(function: &str, operands: &[Expression]) -> Expression {
     Expression::tight(format!("{function}({})", texts(operands).join(", ")))
 }
 
-fn infix(operator: &str, operands: &[Expression]) -> Expression {
+pub fn infix(operator: &str, operands: &[Expression]) -> Expression {
     Expression::loose(format!("{} {operator} {}", operands[0].operand(), operands[1].operand()))
 }
 
@@ -70,6 +70,13 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
         StringAppend => infix("+", operands),
         StringFind => method("indexOf", &operands[1], &[first.clone(), operands[2].clone()]),
         ArrayNew => Expression::tight("arrayOf([])".into()),
+        ArrayGet => infix(
+            "??",
+            &[
+                Expression::tight(format!("{}.items[{}]", first.receiver(), operands[1].text)),
+                call("arrayGet", operands),
+            ],
+        ),
         ArrayLength => Expression::tight(first.receiver() + ".size"),
         LazyNew => call("new Lazy", operands),
         OnWindows => Expression::tight("false".into()),

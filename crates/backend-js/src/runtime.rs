@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A constant is initialised from those before it only.
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("../runtime/text.js"),
     include_str!("../runtime/control.js"),
+    include_str!("../runtime/closures.js"),
     include_str!("../runtime/integers.js"),
     include_str!("../runtime/floats.js"),
     include_str!("../runtime/arrays.js"),

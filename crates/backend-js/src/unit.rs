@@ -8,12 +8,17 @@ use rustc_hash::FxHashMap;
 
 use crate::boundary::{Codecs, Signature, Signatures};
 use crate::calls::{self, Calls};
+use crate::counters::Counters;
+use crate::flow::Flow;
 use crate::names::{self, Namer};
+use crate::ownership::Ownership;
 use crate::{Input, Script, expression, function, provider, runtime};
 
 pub struct Unit<'a, 'p> {
     pub input: Input<'a, 'p>,
     pub calls: Calls,
+    pub ownership: Ownership,
+    pub counters: Counters,
     pub namer: Namer,
     pub functions: Vec<String>,
     pub globals: Vec<String>,
@@ -33,9 +38,13 @@ impl<'a, 'p> Unit<'a, 'p> {
         let (mut namer, functions) = (Namer::default(), &input.code.functions);
         let signatures = Signatures::new(input);
         let mut name = |id: &FunctionId| namer.global(&functions[id.index()].module, &functions[id.index()].name);
+        let calls = calls::analyse(input.code, &signatures);
+        let flow = Flow::new(input.code, &calls);
         Unit {
             input,
-            calls: calls::analyse(input.code, &signatures),
+            ownership: Ownership::new(input.code, &flow),
+            counters: Counters::new(&flow),
+            calls,
             functions: (0..functions.len() as u32).map(|index| name(&FunctionId(index))).collect(),
             globals: input.code.globals.iter().map(name).collect(),
             namer,

@@ -1,18 +1,20 @@
 //! The statements of one function.
 
+mod arrays;
 mod body;
 
 use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Step, Variable};
 use heff_ir::term::Test;
-use heff_ir::{FamilyKind, Place};
+use heff_ir::{FamilyKind, Place, Simple};
 use rustc_hash::FxHashMap;
 
 use self::body::Body;
-use crate::expression::{Expression, texts};
+use crate::expression::{Expression, applied, texts};
 use crate::names::{self, Namer};
+
 use crate::structure::{self, Node};
 use crate::unit::{Unit, result_slot};
-use crate::{Script, primitive};
+use crate::{Script, flow, ownership, primitive};
 
 /// How long an expression may be, and still be written where its one use is.
 const INLINE_LENGTH: usize = 60;
@@ -21,6 +23,7 @@ const ELSE_WEIGHT: usize = 6;
 
 struct Writer<'u, 'a, 'p> {
     unit: &'u mut Unit<'a, 'p>,
+    id: FunctionId,
     function: &'a Function,
     nodes: &'u [Node],
     body: Body,
@@ -46,9 +49,11 @@ pub fn write(unit: &mut Unit, id: FunctionId, script: &mut Script) {
     let function = &unit.input.code.functions[id.index()];
     let mut uses = vec![0; function.variables.len()];
     let operands = function.blocks.iter().flat_map(|block| block.operands());
-    operands.filter_map(Atom::variable).for_each(|variable| uses[variable.index()] += 1);
+    let repeated = function.steps().flat_map(arrays::repeated);
+    operands.filter_map(Atom::variable).chain(repeated).for_each(|variable| uses[variable.index()] += 1);
     let mut writer = Writer {
         unit,
+        id,
         function,
         nodes: &structure::arrange(function),
         body: Body::default(),
@@ -161,21 +166,36 @@ impl Writer<'_, '_, '_> {
         let mut used_here: Vec<_> = block.steps.iter().flat_map(|step| &step.operands).collect();
         used_here.extend(block.end.operands().iter().filter(|_| !is_tested_often));
         let used_here: rustc_hash::FxHashSet<_> = used_here.into_iter().filter_map(Atom::variable).collect();
-        block.steps.iter().for_each(|step| self.step(step, used_here.contains(&step.result)));
+        // An update in place changes an array's length.
+        let last_update = block.steps.iter().rposition(ownership::is_update);
+        for (index, step) in block.steps.iter().enumerate() {
+            let is_length = flow::simple(step) == Some(Simple::ArrayLength);
+            self.step(step, used_here.contains(&step.result) && !(is_length && Some(index) < last_update));
+        }
         self.place = block.place;
         self.followed(&self.nodes[id.index()].after_end, next, |this, next| this.end(id, next))
     }
 
-    fn step(&mut self, step: &Step, is_used_here: bool) {
+    fn step(&mut self, step: &Step, may_wait_for_use: bool) {
         self.place = step.place;
-        let operands = self.atoms(&step.operands);
-        let mut value = self.unit.expression(&step.operation, &operands);
+        let mut operands = self.atoms(&step.operands);
+        if ownership::is_update(step) {
+            self.hand_over(&step.operands[0], &mut operands[0]);
+        }
+        if self.store(step, &operands) {
+            return;
+        }
+        let mut value = if self.unit.counters.is_plain(self.id, step) {
+            primitive::infix(if flow::simple(step) == Some(Simple::IntAdd) { "+" } else { "-" }, &operands)
+        } else {
+            self.unit.expression(&step.operation, &operands)
+        };
         let is_movable = match step.operation {
             Operation::Primitive(own) => primitive::is_movable(own),
             Operation::Make(_) | Operation::Field(..) | Operation::Closure(_) => true,
             _ => false,
         };
-        if is_movable && is_used_here && self.uses[step.result.index()] == 1 && value.text.len() <= INLINE_LENGTH {
+        if is_movable && may_wait_for_use && self.uses[step.result.index()] == 1 && value.text.len() <= INLINE_LENGTH {
             value.reads = operands.into_iter().flat_map(|operand| operand.reads).collect();
             self.inlined.insert(step.result, value);
         } else {
@@ -203,7 +223,13 @@ impl Writer<'_, '_, '_> {
 
     fn end(&mut self, from: BlockId, next: Option<BlockId>) -> Option<BlockId> {
         let end = &self.function[from].end;
-        let operands = self.atoms(end.operands());
+        let mut operands = self.atoms(end.operands());
+        for (position, (atom, value)) in end.operands().iter().zip(&mut operands).enumerate() {
+            let receiver = flow::receiver(self.unit.input.code, self.id, end, position);
+            if receiver.is_some_and(|receiver| self.unit.ownership.trusted.contains(&receiver)) {
+                self.hand_over(atom, value);
+            }
+        }
         match end {
             End::Jump(target, _) => return self.go(from, *target, operands, next),
             End::Switch { arms, default, .. } => return self.switch(from, &operands[0], arms, *default, next),
@@ -211,9 +237,7 @@ impl Writer<'_, '_, '_> {
             End::TailCall(callee, _) => {
                 self.line(format!("return {};", self.unit.open_call(*callee, &texts(&operands))))
             }
-            End::TailApply(_) => {
-                self.line(format!("return tailCall({}, [{}]);", operands[0].text, texts(&operands[1..]).join(", ")));
-            }
+            End::TailApply(_) => self.line(format!("return {};", applied(["tailCall", "tailCallAll"], &operands))),
             End::Return { exit, .. } => {
                 let number = (self.function.exits.len() > 1).then(|| (0, exit.to_string()));
                 for (slot, value) in number.into_iter().chain(texts(&operands).into_iter().enumerate().skip(1)) {
