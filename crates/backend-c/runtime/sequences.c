@@ -42,7 +42,7 @@ heff heff_string_reserve(heff string, size_t more) {
 
 heff heff_string_extend(heff string, const char *bytes, size_t length) {
   size_t start = heff_length(string);
-  if (!heff_is_unique(string) || (long long)(start + length) > HEFF_AS(heff_string_object, string)->capacity) {
+  if (!heff_is_unique(string) || (long long)start + (long long)length > HEFF_AS(heff_string_object, string)->capacity) {
     string = heff_string_reserve(string, length);
   }
   memcpy(heff_bytes(string) + start, bytes, length);
