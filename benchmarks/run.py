@@ -7,6 +7,7 @@ from pathlib import Path
 
 import builders
 import editor
+import system
 import toolchain
 from timing import Job, Race, table
 
@@ -86,6 +87,12 @@ TABLES: dict[str, tuple[list[str], dict[str, tuple[str, Builder]]]] = {
 }
 
 
+# Tables of unlike races, which have no score.
+OTHERS = {"toolchain": toolchain.races, "system": system.races}
+# Those that measure something else than a command's time, given the number of rounds.
+SPECIAL = {"editor": editor.table, "server": system.serving}
+
+
 def races(name: str, only: list[str], alone: bool) -> Iterator[Race]:
     sets, columns = TABLES[name]
     for directory in sets:
@@ -103,18 +110,19 @@ def races(name: str, only: list[str], alone: bool) -> Iterator[Race]:
 
 
 def main() -> None:
+    names = [*TABLES, *OTHERS, *SPECIAL]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}, toolchain, editor (default: all)")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(names)} (default: all)")
     parser.add_argument("--only", action="append", default=[], help="a benchmark's name; may be repeated")
     parser.add_argument("--rounds", type=int, default=3, help="how many timings the median is taken of")
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--cpu", action="store_true", help="give processor time, for a busy machine")
     options = parser.parse_args()
-    for name in options.tables or [*TABLES, "toolchain", "editor"]:
-        if name == "editor":
-            print(editor.table(options.rounds), flush=True)
+    for name in options.tables or names:
+        if name in SPECIAL:
+            print(SPECIAL[name](options.rounds), flush=True)
             continue
-        built = list(toolchain.races() if name == "toolchain" else races(name, options.only, options.alone))
+        built = list(OTHERS[name]() if name in OTHERS else races(name, options.only, options.alone))
         for race in built:
             race.run(options.rounds, options.cpu)
         print(table(name, built, scored=name in TABLES), flush=True)

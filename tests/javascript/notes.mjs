@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { open, photograph } from "./browser.js";
@@ -20,6 +20,11 @@ async function start(context, file) {
   const stored = async () => (await (await fetch(url + "notes")).json()).map((note) => note.text);
   return { server, url, stored };
 }
+
+test("`lift` under `attempt` does not multiply the server's code", () => {
+  heff("compile app/server/main.hf server.c --backend=c", project);
+  assert.ok(statSync(join(project, "server.c")).size < 5e6);
+});
 
 test("two pages that edit one note lose neither text", async (context) => {
   const { url, stored } = await start(context, "pages.json");
