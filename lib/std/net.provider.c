@@ -72,6 +72,7 @@ static heff new_stream(int descriptor, const struct sockaddr_storage *peer) {
 }
 
 // Gives the descriptor, or -1 if the socket is closed, which the system answers with EBADF.
+// NOLINTBEGIN(clang-analyzer-unix.StdCLibraryFunctions)
 static int use_socket(tcp_socket *self) {
   pthread_mutex_lock(&self->lock);
   self->users++;
@@ -293,3 +294,4 @@ HEFF_OPERATION(net, Peer)(heff stream) { return known_address(stream); }
 HEFF_OPERATION(net, Local)(heff listener) { return known_address(listener); }
 HEFF_OPERATION(net, Close)(heff stream) { return close_socket(stream); }
 HEFF_OPERATION(net, CloseListener)(heff listener) { return close_socket(listener); }
+// NOLINTEND(clang-analyzer-unix.StdCLibraryFunctions)

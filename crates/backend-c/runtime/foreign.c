@@ -44,5 +44,6 @@ heff heff_value_or_failure(heff value, int code, const char *function) {
   heff message = heff_string_extend(heff_text(function), ": ", 2), name = heff_error_name(code);
   message = heff_string_extend(heff_string_append(message, name), ": ", 2);
   heff_drop(name);
-  return heff_raise(HEFF_FAILED, heff_string_extend(message, strerror(code), strlen(strerror(code))));
+  const char *cause = strerror(code);
+  return heff_raise(HEFF_FAILED, heff_string_extend(message, cause, strlen(cause)));
 }

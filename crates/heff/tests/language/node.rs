@@ -62,7 +62,7 @@ pub fn trials() -> Vec<Trial> {
         let ran = run(&repository().join("tests/library/compiled.hf"), Stdio::null())?;
         same("the report", (ran.out + &ran.err).as_str(), "all passed\n")
     });
-    let is_equipped = machine::has(&["chromium", repository().join("node_modules/.bin/tsc").to_str().unwrap()]);
+    let is_equipped = machine::has(&["chromium", "curl", repository().join("node_modules/.bin/tsc").to_str().unwrap()]);
     let files =
         files("tests/javascript", "mjs").into_iter().map(|file| test_file(file).with_ignored_flag(!is_equipped));
     files.chain([library.with_ignored_flag(*IS_MISSING)]).collect()
