@@ -47,6 +47,13 @@ SIZES: dict[str, dict[str, tuple[int, str | None]]] = {
         "edit_distance": (15_000, None),
     },
     "unseen": {
+        "machine": (3_000_000, None),
+        "inference": (5_000, None),
+        "descent": (10_000, None),
+        "simulation": (1_000_000, None),
+        "ledger": (1_000_000, None),
+    },
+    "applied": {
         "evaluator": (100_000, None),
         "combinators": (1_000, None),
         "scheduler": (300_000, None),
@@ -76,6 +83,7 @@ TABLES: dict[str, tuple[list[str], dict[str, tuple[str, Builder]]]] = {
     ),
     "ordinary": (["ordinary"], HEFF_C | OCAML | NODE),
     "arrays": (["arrays"], HEFF_C | {"C": (".c", builders.c)}),
+    "applied": (["applied"], HEFF_C | OCAML),
     "unseen": (["unseen"], HEFF_C | OCAML),
     "overhead": (["overhead"], HEFF_C | {"heff, no handler": ("_plain.hf", builders.native)}),
     "overhead-js": (["overhead"], HEFF_JS | {"heff JS, no handler": ("_plain.hf", builders.javascript)}),

@@ -7,6 +7,9 @@
 // Takes a unique object, and gives it with a new size, keeping that many words.
 heff heff_grow(heff object, size_t size, size_t kept);
 
+// Whether a string or an array is unique, once dead objects have let go of it. That is not waited for if it is small.
+bool heff_is_alone(heff object);
+
 // Hands the free objects of a thread that is ending to the others.
 void heff_donate_pools(void);
 

@@ -8,6 +8,27 @@ long long heff_allocations, heff_allocated_bytes, heff_large_objects;
 
 enum { COMMON_BATCH = 64, BATCH_BYTES = 16 << 10, REGION_BYTES = 32 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
+// The dead objects that still hold references.
+static HEFF_LOCAL struct {
+  heff *objects;
+  size_t count, room;
+} dead;
+
+// The rest of a large structure is freed when its memory is next wanted: so it is reused while it is in the cache, and
+// a program does not end by freeing. That is only while no resource could be in it, and no other thread could want it.
+enum { FREED_AT_ONCE = 512 };
+static bool free_some(void);
+#if defined(HEFF_THREADS) || defined(HEFF_CHECKED)
+enum { MAY_WAIT = false };
+HEFF_INLINE void count_resources(int change) { (void)change; }
+HEFF_INLINE bool can_wait(void) { return false; }
+#else
+enum { MAY_WAIT = true };
+static long long resources;
+HEFF_INLINE void count_resources(int change) { resources += change; }
+HEFF_INLINE bool can_wait(void) { return resources == 0; }
+#endif
+
 void *heff_resize(void *memory, size_t bytes) {
   void *resized = realloc(memory, bytes ? bytes : 1);
   if (!resized) heff_out_of_memory();
@@ -23,6 +44,7 @@ heff heff_allocate_large(size_t size) {
 #ifdef HEFF_CHECKED
   __atomic_fetch_add(&heff_large_objects, 1, __ATOMIC_RELAXED);
 #endif
+  while (free_some()) continue;
   return HEFF_OBJECT(heff_resize(NULL, object_bytes(size)));
 }
 
@@ -42,6 +64,7 @@ heff heff_grow(heff object, size_t size, size_t kept) {
     return grown;
   }
   heff_count_allocation(size);
+  while (free_some()) continue;
   return HEFF_OBJECT(heff_resize(HEFF_HEADER(object), object_bytes(size)));
 }
 
@@ -95,6 +118,8 @@ static heff take_from_all(size_t size) {
 }
 
 void heff_donate_pools(void) {
+  free(dead.objects);
+  dead.objects = NULL, dead.room = 0;
   for (size_t size = 1; size <= HEFF_MOST_POOLED; size++) {
     heff last = heff_pools[size];
     if (!last) continue;
@@ -108,6 +133,9 @@ void heff_donate_pools(void) {}
 #endif
 
 HEFF_COLD heff heff_refill(size_t size) {
+  while (free_some()) {
+    if (heff_pools[size]) return heff_pools[size];
+  }
 #ifdef HEFF_THREADS
   heff common = take_from_all(size);
   if (common) return common;
@@ -140,59 +168,78 @@ HEFF_INLINE void recycle(heff object, size_t size) {
   heff_free(object, size);
 }
 
-// Frees a dead object that is no cell, unless it is an array with a dead element: that is taken off and given.
+HEFF_INLINE void note_dead(heff object) {
+  if (HEFF_RARELY(dead.count == dead.room)) {
+    dead.objects = heff_resize(dead.objects, sizeof(heff) * (dead.room = 2 * dead.room + 64));
+  }
+  dead.objects[dead.count++] = object;
+}
+
+// Frees a dead object that is no cell or string, unless it is an array with a dead element: that is taken off and given.
 static __attribute__((noinline)) heff dismantle(heff object) {
   if (heff_cell_tag(object) == HEFF_ARRAY) {
     heff_array_object *array = HEFF_AS(heff_array_object, object);
     for (long long index = array->length; index-- > 0;) {
-      if (release(array->items[index])) return array->items[array->length = index];
+      if (!release(array->items[index])) continue;
+      note_dead(object);
+      return array->items[array->length = index];
     }
-  } else if (heff_cell_tag(object) == HEFF_STRING && heff_is_view(object)) {
-    heff_drop(HEFF_FIELD(object, HEFF_VIEWED_FIELD));
   } else if (heff_cell_tag(object) == HEFF_HOST && HEFF_AS(heff_host_object, object)->finalize) {
     HEFF_AS(heff_host_object, object)->finalize(heff_host_data(object));
+    count_resources(-1);
   }
   recycle(object, HEFF_HEADER(object)->size);
   return 0;
 }
 
-// The objects that are partly done form a list. A cell holds the link in its first field and the next index in its
-// tag, and an array holds the link as its capacity.
-void heff_destroy(heff object) {
-  heff waiting = 0;
-  size_t index = 0;
-  for (;;) {
-    heff dead = 0;
+// Frees a cell, and gives one of the objects that die with it.
+HEFF_INLINE heff take_apart(heff cell, size_t size) {
+  heff next = 0;
+  for (size_t index = size; index-- > 0;) {
+    heff field = HEFF_FIELD(cell, index);
+    if (!release(field)) continue;
+    if (next) note_dead(next);
+    next = field;
+  }
+  recycle(cell, size);
+  return next;
+}
+
+// Frees an object, and the dead ones past that many. It may leave some of a large structure for later.
+HEFF_INLINE void free_from(heff object, size_t older) {
+  for (size_t freed = 1;; freed++) {
     size_t size = HEFF_HEADER(object)->size;
     if (HEFF_LIKELY(heff_cell_tag(object) < HEFF_STRING)) {
-      while (index < size) {
-        heff field = HEFF_FIELD(object, index++);
-        if (!release(field)) continue;
-        dead = field;
-        break;
-      }
-      if (index == size) {
-        recycle(object, size);
-      } else {
-        HEFF_HEADER(object)->tag = (uint16_t)index;
-        HEFF_FIELD(object, 0) = waiting;
-        waiting = object;
-      }
-    } else if ((dead = dismantle(object))) {
-      HEFF_AS(heff_array_object, object)->capacity = waiting;
-      waiting = object;
-    }
-    if (dead) {
-      object = dead;
-      index = 0;
-    } else if (waiting) {
-      object = waiting;
-      index = (size_t)heff_cell_tag(object);
-      waiting = index == HEFF_ARRAY ? (heff)HEFF_AS(heff_array_object, object)->capacity : HEFF_FIELD(object, 0);
+      object = size == 2 ? take_apart(object, 2) : take_apart(object, size);
+    } else if (heff_cell_tag(object) == HEFF_STRING) {
+      heff viewed = heff_is_view(object) ? HEFF_FIELD(object, HEFF_VIEWED_FIELD) : 0;
+      recycle(object, size);
+      object = release(viewed) ? viewed : 0;
     } else {
+      object = dismantle(object);
+    }
+    if (!object) {
+      if (dead.count <= older) return;
+      object = dead.objects[--dead.count];
+    }
+    if (HEFF_RARELY(freed >= FREED_AT_ONCE) && can_wait()) {
+      note_dead(object);
       return;
     }
   }
+}
+
+void heff_destroy(heff object) { free_from(object, dead.count); }
+
+static bool free_some(void) {
+  if (!MAY_WAIT || dead.count == 0) return false;
+  free_from(dead.objects[--dead.count], 0);
+  return true;
+}
+
+bool heff_is_alone(heff object) {
+  while (!heff_is_unique(object) && !heff_is_pooled(HEFF_HEADER(object)->size) && free_some()) continue;
+  return heff_is_unique(object);
 }
 
 #ifdef HEFF_THREADS
@@ -245,6 +292,7 @@ heff heff_make(int tag, size_t size, const heff *fields) {
 heff heff_host(size_t bytes, void (*finalize)(void *data)) {
   heff host = heff_new(HEFF_HOST, 1 + (bytes + 7) / 8);
   HEFF_AS(heff_host_object, host)->finalize = finalize;
+  count_resources(finalize != NULL);
   memset(heff_host_data(host), 0, bytes);
   return host;
 }

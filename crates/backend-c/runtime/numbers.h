@@ -284,6 +284,8 @@ HEFF_INLINE heff heff_keep(heff value) {
   return value;
 }
 
+HEFF_INLINE heff heff_disguise(heff value) { return value; }
+
 heff heff_alike(heff a, heff b);
 
 HEFF_INLINE heff heff_on_windows(heff unit) { return (void)unit, heff_bool(false); }

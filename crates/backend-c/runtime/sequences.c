@@ -26,7 +26,7 @@ heff heff_string(const char *bytes, size_t length) {
 
 heff heff_string_reserve(heff string, size_t more) {
   size_t length = heff_length(string);
-  if (!heff_is_unique(string) || heff_is_view(string)) {
+  if (!heff_is_alone(string) || heff_is_view(string)) {
     heff copy = heff_string_new(length + more + 8);
     memcpy(heff_bytes(copy), heff_bytes(string), length);
     heff_set_length(copy, length);
@@ -68,13 +68,10 @@ heff heff_string_slice(heff string, heff from, heff to) {
   return view;
 }
 
-heff heff_string_compare(heff left, heff right) {
+heff heff_string_compare_slowly(heff left, heff right) {
   size_t left_length = heff_length(left), right_length = heff_length(right);
   size_t common = left_length < right_length ? left_length : right_length;
-  // Most comparisons are settled by the first word.
-  uint64_t a = common ? heff_leading_bytes(left, common) : 0, b = common ? heff_leading_bytes(right, common) : 0;
-  if (a != b) return HEFF_INT((a > b) - (a < b));
-  int order = common > 8 ? memcmp(heff_bytes(left) + 8, heff_bytes(right) + 8, common - 8) : 0;
+  int order = memcmp(heff_bytes(left), heff_bytes(right), common);
   if (order == 0) return HEFF_INT((left_length > right_length) - (left_length < right_length));
   return order < 0 ? HEFF_INT(-1) : HEFF_INT(1);
 }
@@ -124,9 +121,9 @@ static heff copy_items(heff target, heff source, size_t from, size_t count) {
 // Takes an array, and gives a unique one with room for that many more.
 static heff reserve_items(heff array, size_t more) {
   size_t length = heff_size(array);
-  if (!heff_is_unique(array)) {
+  if (!heff_is_alone(array)) {
     heff copy = copy_items(new_array(heff_cell_tag(array), length + more), array, 0, length);
-    heff_leave(array);
+    heff_drop(array);
     return copy;
   }
   if (length + more <= (size_t)HEFF_AS(heff_array_object, array)->capacity) return array;
@@ -197,9 +194,9 @@ heff heff_array_slice(heff array, heff from, heff to) {
 }
 
 heff heff_array_truncate(heff array, heff length) {
-  if (!heff_is_unique(array)) {
+  if (!heff_is_alone(array)) {
     heff copy = heff_array_slice(array, HEFF_INT(0), length);
-    heff_leave(array);
+    heff_drop(array);
     return copy;
   }
   if (heff_cell_tag(array) == HEFF_ARRAY) {

@@ -41,7 +41,7 @@ heff heff_string_extend(heff string, const char *bytes, size_t length);
 
 heff heff_string_slice(heff string, heff from, heff to);
 heff heff_string_append(heff left, heff right);
-heff heff_string_compare(heff left, heff right);
+heff heff_string_compare_slowly(heff left, heff right);
 heff heff_string_find(heff needle, heff text, heff from);
 
 HEFF_INLINE heff heff_string_length(heff string) { return HEFF_INT(heff_length(string)); }
@@ -72,7 +72,19 @@ HEFF_BULKY heff heff_string_eq(heff left, heff right) {
   size_t length = heff_length(left);
   if (length != heff_length(right) || length == 0) return heff_bool(length == heff_length(right));
   if (heff_leading_bytes(left, length) != heff_leading_bytes(right, length)) return heff_bool(false);
-  return heff_bool(length <= 8 || __builtin_memcmp(heff_bytes(left) + 8, heff_bytes(right) + 8, length - 8) == 0);
+  return heff_bool(length <= 8 || heff_string_compare_slowly(left, right) == 0);
+}
+
+// Most comparisons are settled by the first word.
+HEFF_BULKY heff heff_string_compare(heff left, heff right) {
+  size_t left_length = heff_length(left), right_length = heff_length(right);
+  size_t common = left_length < right_length ? left_length : right_length;
+  if (common > 0) {
+    uint64_t a = heff_leading_bytes(left, common), b = heff_leading_bytes(right, common);
+    if (a != b) return a < b ? HEFF_INT(-1) : HEFF_INT(1);
+    if (common > 8) return heff_string_compare_slowly(left, right);
+  }
+  return HEFF_INT((left_length > right_length) - (left_length < right_length));
 }
 
 HEFF_INLINE heff heff_string_hash(heff string, heff from, heff to) {

@@ -21,6 +21,8 @@ use crate::storage::{Layout, Storage};
 
 /// Each switch that a cell's drop is put off past makes another copy of the drop.
 const MOST_POSTPONED: usize = 2;
+/// A cell with more fields than this to let go of is left to the runtime.
+const MOST_DROPPED: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spare {
@@ -34,11 +36,16 @@ pub struct Spare {
 pub enum Action {
     Dup(Atom),
     Drop(Variable),
-    /// Drops a cell, and gives a reference of its own to each variable that holds a field.
+    /// Drops a cell, and gives a reference of its own to each variable that holds a part of it.
     Open {
         cell: Variable,
-        fields: Vec<Fate>,
+        size: usize,
         spare: Option<Spare>,
+        /// If it is unique: the fields that go with it, and what is done with those that were read.
+        dropped: Vec<usize>,
+        inner: Vec<Action>,
+        /// If it is not, nor is any of its parts.
+        otherwise: Vec<Action>,
     },
     FreeSpare(Spare),
     /// Renames a spare, or says that there is none, before paths join.
@@ -55,7 +62,7 @@ pub enum Action {
 
 /// What becomes of a field when its cell is opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+enum Fate {
     Kept(Variable),
     Dropped,
     Immediate,
@@ -110,8 +117,8 @@ struct Counter<'a> {
 
 /// The actions of each block.
 pub fn insert(analysis: &Analysis, index: usize, graph: &Graph) -> Vec<Counted> {
-    let (function, layout) = (&analysis.program.functions[index], &analysis.layouts[index]);
-    let mut counter = Counter::new(analysis, function, layout, graph, &analysis.owns[index]);
+    let function = &analysis.program.functions[index];
+    let mut counter = Counter::new(analysis, index, graph);
     let mut counted: Vec<Counted> = function.blocks.iter().map(|_| Counted::default()).collect();
     let mut ends = vec![State::default(); function.blocks.len()];
     let mut demands = demands(function, graph);
@@ -147,9 +154,10 @@ pub fn takes_ints(step: &Step, layout: &Layout) -> bool {
 }
 
 impl<'a> Counter<'a> {
-    fn new(analysis: &'a Analysis, function: &'a Function, layout: &'a Layout, graph: &Graph, owns: &[bool]) -> Self {
+    fn new(analysis: &'a Analysis, index: usize, graph: &Graph) -> Self {
+        let (function, layout) = (&analysis.program.functions[index], &analysis.layouts[index]);
         let live_in = live_in(function, graph, layout);
-        let lenders = Lenders::infer(function, graph, layout, &live_in, owns);
+        let lenders = Lenders::infer(function, graph, layout, &live_in, &analysis.owns[index], &analysis.held[index]);
         let mut borrowers = vec![vec![]; function.variables.len()];
         for variable in (0..function.variables.len() as u32).map(Variable) {
             if let Lender::Variable(lender) = lenders.of(variable) {
@@ -272,12 +280,19 @@ impl<'a> Counter<'a> {
             && block.steps.iter().all(is_look);
 
         self.state.live.extend(block.parameters.iter().filter(|parameter| self.layout.is_counted(**parameter)));
-        let dead: Vec<Variable> = self.state.live.iter().copied().filter(|live| !last_use.contains_key(live)).collect();
+        // The fields that it starts by reading are read first, so that a cell and those in it are opened together.
+        let is_read = |step: &&Step| matches!(step.operation, Operation::Field(..));
+        let reads = block.steps.iter().take_while(is_read).count();
+        for (index, step) in block.steps[..reads].iter().enumerate() {
+            self.step(index, step, |_| true);
+        }
+        let is_dead = |live: &Variable| last_use.get(live).is_none_or(|last| *last < reads);
+        let dead: Vec<Variable> = self.state.live.iter().copied().filter(is_dead).collect();
         self.bury(&dead);
         if checks_stack {
             self.actions.push(Action::CheckStack(self.cleanup()));
         }
-        for (index, step) in block.steps.iter().enumerate() {
+        for (index, step) in block.steps.iter().enumerate().skip(reads) {
             self.step(index, step, |variable| last_use.get(&variable).is_some_and(|last| *last > index));
         }
         let after_failure = self.end(&block.end, |variable| last_use[&variable] == usize::MAX);
@@ -448,19 +463,26 @@ impl<'a> Counter<'a> {
         }
         let kept = fields.iter().filter_map(|fate| if let Fate::Kept(heir) = fate { Some(*heir) } else { None });
         let kept: Vec<Variable> = kept.collect();
+        let dropped: Vec<usize> = (0..size).filter(|field| fields[*field] == Fate::Dropped).collect();
         let spare =
             self.wants_spare(size).then(|| self.new_spare(size, Some((cell, if is_closure { u32::MAX } else { tag }))));
-        if spare.is_some() || !kept.is_empty() {
-            self.state.spares.extend(spare);
-            self.actions.push(Action::Open { cell, fields, spare });
-        } else if shape.is_none() || size > 0 {
-            self.actions.push(Action::Drop(cell));
+        let (start, first_spare) = (self.actions.len(), self.state.spares.len());
+        kept.iter().for_each(|heir| self.detach(*heir));
+        let is_wordy = dropped.len() > if self.analysis.release { MOST_DROPPED } else { 0 };
+        if spare.is_none() && (kept.is_empty() || (is_wordy && kept.iter().all(|heir| self.state.live.contains(heir))))
+        {
+            return self.actions.extend((shape.is_none() || size > 0).then_some(Action::Drop(cell)));
         }
+        let mut otherwise = self.actions.split_off(start);
+        self.state.spares.extend(spare);
         for heir in kept {
             if !self.state.live.contains(&heir) {
                 self.release(heir);
             }
         }
+        let inner = self.actions.split_off(start);
+        otherwise.extend(self.state.spares[first_spare..].iter().map(|spare| Action::SetSpare(*spare, None)));
+        self.actions.push(Action::Open { cell, size, spare, dropped, inner, otherwise });
     }
 
     /// Lets go of everything that is held here.

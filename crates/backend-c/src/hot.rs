@@ -45,8 +45,13 @@ pub struct ArrayUse {
     pub is_written: bool,
 }
 
-/// A sum of atoms that the loop does not change, each with whether it is subtracted.
-pub type Offset = Vec<(bool, Atom)>;
+/// A multiple of the counter plus a sum. The loop changes none of the atoms.
+#[derive(Clone, Default, PartialEq)]
+pub struct Linear {
+    pub scale: Option<Atom>,
+    /// Each with whether it is subtracted.
+    pub terms: Vec<(bool, Atom)>,
+}
 
 /// A parameter of the entry that goes up by one each turn, until it passes a bound.
 pub struct Counter {
@@ -59,8 +64,8 @@ pub struct Counter {
     pub is_prepaid: bool,
     /// The steps that give the same each turn, by block and index. They are done on entry.
     pub invariants: Vec<(BlockId, usize)>,
-    /// For each variable that is the counter and an offset, that offset.
-    pub offsets: FxHashMap<Variable, Offset>,
+    /// The variables that follow the counter. One that has a scale shares it with an index, which bounds it.
+    pub linear: FxHashMap<Variable, Linear>,
     /// Such an index, and the array or string that the loop keeps it within, with whether that is a string.
     pub indexes: BTreeSet<(Variable, Variable, bool)>,
 }
@@ -273,7 +278,7 @@ impl<'a> Finder<'a> {
             includes_bound: kind == Simple::IntLe,
             is_prepaid: self.only_ticks_once(),
             invariants: vec![],
-            offsets: FxHashMap::from_iter([(*variable, vec![])]),
+            linear: FxHashMap::from_iter([(*variable, Linear::default())]),
             indexes: BTreeSet::new(),
         };
         let mut steady = FxHashSet::default();
@@ -284,12 +289,17 @@ impl<'a> Finder<'a> {
         };
         for &id in &self.region.blocks {
             for (index, step) in self.function[id].steps.iter().enumerate() {
-                let offset = |position: usize| counter.offsets.get(&step.operands[position].variable()?).cloned();
+                let linear = |position: usize| counter.linear.get(&step.operands[position].variable()?).cloned();
                 let is_fixed = |position: usize| is_steady(&step.operands[position], &steady);
                 let moved = |from: usize, subtracts: bool| {
-                    let mut offset = offset(from).filter(|offset| is_fixed(1 - from) && offset.len() < MOST_TERMS)?;
-                    offset.push((subtracts, step.operands[1 - from].clone()));
-                    Some((step.result, offset))
+                    let mut sum = linear(from).filter(|sum| is_fixed(1 - from) && sum.terms.len() < MOST_TERMS)?;
+                    sum.terms.push((subtracts, step.operands[1 - from].clone()));
+                    Some((step.result, sum))
+                };
+                let scaled = |from: usize| {
+                    let scale = Some(step.operands[1 - from].clone());
+                    let is_plain = step.operands[from].variable() == Some(*variable) && is_fixed(1 - from);
+                    is_plain.then_some((step.result, Linear { scale, terms: vec![] }))
                 };
                 let sequence = step.operands.first().and_then(|operand| self.region.origin(operand));
                 match simple(step) {
@@ -297,10 +307,11 @@ impl<'a> Finder<'a> {
                     Some(Simple::IntAdd | Simple::IntSub | Simple::IntMul) if is_fixed(0) && is_fixed(1) => {}
                     other => {
                         match (other, sequence) {
-                            (Some(Simple::IntAdd), _) => counter.offsets.extend(moved(0, false).or(moved(1, false))),
-                            (Some(Simple::IntSub), _) => counter.offsets.extend(moved(0, true)),
+                            (Some(Simple::IntAdd), _) => counter.linear.extend(moved(0, false).or(moved(1, false))),
+                            (Some(Simple::IntSub), _) => counter.linear.extend(moved(0, true)),
+                            (Some(Simple::IntMul), _) => counter.linear.extend(scaled(0).or(scaled(1))),
                             (Some(kind), Some(sequence)) if is_access(step) || kind == Simple::StringByte => {
-                                let at = step.operands.get(1).and_then(Atom::variable).filter(|_| offset(1).is_some());
+                                let at = step.operands.get(1).and_then(Atom::variable).filter(|_| linear(1).is_some());
                                 counter.indexes.extend(at.map(|at| (at, sequence, kind == Simple::StringByte)));
                             }
                             _ => {}
@@ -312,9 +323,11 @@ impl<'a> Finder<'a> {
                 counter.invariants.push((id, index));
             }
         }
-        let by_one = vec![(false, Atom::Literal(Literal::Int(1)))];
+        let bounded: Vec<_> = counter.indexes.iter().map(|index| counter.linear[&index.0].scale.clone()).collect();
+        counter.linear.retain(|_, linear| linear.scale.is_none() || bounded.contains(&linear.scale));
+        let by_one = Linear { scale: None, terms: vec![(false, Atom::Literal(Literal::Int(1)))] };
         let goes_up =
-            |argument: &&Atom| argument.variable().and_then(|next| counter.offsets.get(&next)) == Some(&by_one);
+            |argument: &&Atom| argument.variable().and_then(|next| counter.linear.get(&next)) == Some(&by_one);
         let is_counted = self.arguments(entry, position).iter().all(goes_up) && is_steady(bound, &steady);
         // The copy leaves by starting the entry block again, so that must have done nothing.
         let is_pure = |action: &Action| match action {

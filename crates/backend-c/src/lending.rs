@@ -38,6 +38,7 @@ impl Lenders {
         layout: &Layout,
         live: &[Vec<Variable>],
         owns: &[bool],
+        held: &[(Variable, Variable)],
     ) -> Lenders {
         let mut refused = vec![false; function.variables.len()];
         loop {
@@ -45,12 +46,17 @@ impl Lenders {
             for (parameter, _) in function.parameters().iter().zip(owns).filter(|(_, owned)| !**owned) {
                 lenders.0[parameter.index()] = Lender::Outside;
             }
+            for (parameter, holder) in held {
+                lenders.0[parameter.index()] = Lender::Variable(*holder);
+            }
+            let is_held = |variable: &Variable| held.iter().any(|(one, other)| variable == one || variable == other);
             let mut settled = true;
             for &id in &graph.order {
                 let block = &function[id];
                 for (position, parameter) in block.parameters.iter().enumerate() {
                     if let Some(arguments) = entering(function, graph, id, position)
                         && !refused[parameter.index()]
+                        && !is_held(parameter)
                     {
                         lenders.0[parameter.index()] = lenders.common(&arguments, layout, &live[id.index()]);
                     }
@@ -65,7 +71,7 @@ impl Lenders {
                 }
                 if let End::Jump(target, arguments) = &block.end {
                     for (parameter, argument) in function[*target].parameters.iter().zip(arguments) {
-                        if !lenders.comes_from(argument, lenders.of(*parameter), layout) {
+                        if !is_held(parameter) && !lenders.comes_from(argument, lenders.of(*parameter), layout) {
                             refused[parameter.index()] = true;
                             settled = false;
                         }
@@ -89,7 +95,7 @@ impl Lenders {
         std::iter::successors(Some(variable), next).skip(1)
     }
 
-    fn comes_from(&self, argument: &Atom, lender: Lender, layout: &Layout) -> bool {
+    pub fn comes_from(&self, argument: &Atom, lender: Lender, layout: &Layout) -> bool {
         let counted = argument.variable().filter(|variable| layout.is_counted(*variable));
         match (counted, lender) {
             (_, Lender::Nobody) => true,

@@ -6,6 +6,7 @@
 //! | [`usage`] | what the uses of each variable say about its type |
 //! | [`storage`] | which variables are unboxed, and which are immediates that need no counting |
 //! | [`borrow`] | which parameters a function only borrows |
+//! | [`holding`] | which loops own a value on behalf of a borrowed parameter |
 //! | [`lending`] | which variables are kept alive by others |
 //! | [`count`] | where references are added and dropped, and which cells are reused |
 //! | [`hot`] | which loops get a faster copy |
@@ -17,6 +18,7 @@ mod count;
 mod emit;
 mod flow;
 pub mod foreign;
+mod holding;
 mod hot;
 mod lending;
 mod liveness;
@@ -27,7 +29,7 @@ mod runtime;
 mod storage;
 mod usage;
 
-use heff_ir::flat::Program;
+use heff_ir::flat::{FunctionId, Program, Variable};
 
 pub use provider::{Features, Provider, hosts, provides};
 pub use runtime::{BANNER, HEADERS, RUNTIME};
@@ -46,6 +48,8 @@ struct Analysis {
     layouts: Vec<storage::Layout>,
     /// For each parameter of each function, whether the caller hands over a reference.
     owns: Vec<Vec<bool>>,
+    /// For each function, the parameters of its loop that have holders, with those.
+    held: Vec<Vec<(Variable, Variable)>>,
     features: Features,
     /// Whether speed is worth more C.
     release: bool,
@@ -56,9 +60,12 @@ fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
     let conventions = convention::choose(&mut program, features);
     let flow = flow::Flow::new(&program);
     let usages = usage::infer(&program, &flow);
-    let layouts = storage::infer(&program, &conventions, usages);
+    let mut layouts = storage::infer(&program, &conventions, usages);
     let owns = borrow::infer(&program, &conventions, &layouts, &flow);
-    Analysis { program, conventions, layouts, owns, features, release }
+    let each = (0..).map(FunctionId).zip(&mut program.functions).zip(&mut layouts);
+    let held =
+        each.map(|((id, function), layout)| holding::add_holders(id, function, layout, &owns[id.index()])).collect();
+    Analysis { program, conventions, layouts, owns, held, features, release }
 }
 
 /// The program's own C, to be linked with its providers' units and with [`RUNTIME`]. All of them include [`HEADERS`],

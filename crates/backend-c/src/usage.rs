@@ -53,7 +53,9 @@ impl Usage {
 
 fn of_operand(step: &Step, position: usize) -> Usage {
     match step.operation {
-        Operation::Primitive(Primitive::Simple(Simple::Keep | Simple::Alike | Simple::OnWindows)) => Usage::Unknown,
+        Operation::Primitive(Primitive::Simple(
+            Simple::Keep | Simple::Disguise | Simple::Alike | Simple::OnWindows,
+        )) => Usage::Unknown,
         Operation::Primitive(primitive) => match primitive.parameters()[position] {
             Representation::Borrowed => Usage::Object,
             Representation::Owned if position == 0 => Usage::Object,

@@ -63,7 +63,7 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
         FloatSin | FloatCos | FloatTan | FloatAsin | FloatAcos | FloatAtan | FloatExp | FloatLog | FloatAtan2 => {
             call(&format!("Math.{}", Primitive::from(operation).name()["float".len()..].to_lowercase()), operands)
         }
-        FloatWiden | RuneToInt | ArrayVacate | ArrayReserve | Keep => first.clone(),
+        FloatWiden | RuneToInt | ArrayVacate | ArrayReserve | Keep | Disguise => first.clone(),
         RuneFromInt => fixed(Width { signed: true, bits: 32 }, FixedOperation::FromInt, operands),
         StringLength => Expression::tight(first.receiver() + ".length"),
         StringSlice => method("slice", first, &operands[1..]),

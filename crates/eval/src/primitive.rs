@@ -87,7 +87,7 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
         }
         // Room is only a hint, and growing by doubling costs little beside interpreting.
         ArrayNew => new_array(Items::new())?,
-        ArrayReserve | Keep => a,
+        ArrayReserve | Keep | Disguise => a,
         ArrayLength => count(items(&a)?.len()),
         ArrayGet => items(&a)?[index(&a, &b)?].clone(),
         ArraySet | ArrayVacate => {

@@ -140,6 +140,8 @@ operations! {
         Panic(Borrowed) -> Never;
         /// The identity, which no optimiser removes or sees through.
         Keep(Owned) -> Owned;
+        /// The identity, which says nothing of its operand's type, and is removed if nothing uses it.
+        Disguise(Owned) -> Owned;
         /// Whether a value is what another of its type is: the same object, numbers and strings with the same bits,
         /// or tags, arrays and closures of one shape whose parts are alike. It takes no stack.
         Alike(Borrowed, Borrowed) -> Bool;

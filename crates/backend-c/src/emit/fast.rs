@@ -6,7 +6,7 @@ use heff_ir::{Literal, Precision, Simple};
 use super::function::Writer;
 use super::number::{from_word, to_word};
 use super::step::array_tag;
-use crate::hot::{Counter, Offset, Region, simple};
+use crate::hot::{Counter, Linear, Region, simple};
 use crate::lending::lends;
 use crate::storage::{Number, Storage};
 
@@ -60,7 +60,8 @@ impl Writer<'_, '_> {
         }
         let (at, last, bound) =
             (self.variable(counter.variable), self.local("last", "heff".into()), self.value(&counter.bound));
-        let terms = counter.offsets.values().flatten().map(|(_, term)| term).chain([&counter.bound]);
+        let terms =
+            counter.linear.values().flat_map(|linear| &linear.terms).map(|(_, term)| term).chain([&counter.bound]);
         let is_plain =
             |term: &&Atom| matches!(term, Atom::Literal(Literal::Int(value)) if value.unsigned_abs() < 1 << 32);
         let mut terms: Vec<String> = terms.filter(|term| !is_plain(term)).map(|term| self.value(term)).collect();
@@ -70,8 +71,21 @@ impl Writer<'_, '_> {
         terms.iter().for_each(|term| self.give_up_if(&format!("!heff_is_modest({term})"), start));
         self.line(format!("{last} = {bound}{};", if counter.includes_bound { "" } else { " - HEFF_INT(1)" }));
         for (index, sequence, is_string) in &counter.indexes {
-            let (offset, sequence) = (self.sum(&counter.offsets[index]), self.variable(*sequence));
+            let Linear { scale, terms } = &counter.linear[index];
+            let (offset, sequence) = (self.sum(terms), self.variable(*sequence));
             let length = format!("heff_{}_length({sequence})", if *is_string { "string" } else { "array" });
+            if let Some(scale) = scale {
+                let (scale, first) = (self.value(scale), self.local("first", "heff".into()));
+                self.give_up_if(
+                    &format!("{scale} <= 0 || __builtin_mul_overflow({at}, {scale} >> 1, &{first})"),
+                    start,
+                );
+                let is_outside = format!("(uint64_t)({first} + {offset}) >= (uint64_t){length}");
+                self.give_up_if(&format!("!heff_is_modest({first}) || {is_outside}"), start);
+                let turns = format!("({length} - HEFF_INT(1) - {first} - {offset}) / {scale}");
+                self.line(format!("{last} = heff_least({last}, {at} + HEFF_INT({turns}));"));
+                continue;
+            }
             self.give_up_if(&format!("{at} + {offset} < 0"), start);
             self.line(format!("{last} = heff_least({last}, {length} - HEFF_INT(1) - {offset});"));
         }
@@ -84,10 +98,10 @@ impl Writer<'_, '_> {
         Some(last)
     }
 
-    fn sum(&mut self, offset: &Offset) -> String {
+    fn sum(&mut self, terms: &[(bool, Atom)]) -> String {
         let term =
             |(subtracts, term): &(bool, Atom)| format!(" {} {}", if *subtracts { '-' } else { '+' }, self.value(term));
-        format!("(0{})", offset.iter().map(term).collect::<String>())
+        format!("(0{})", terms.iter().map(term).collect::<String>())
     }
 
     /// Writes a step in a faster way if there is one, and says whether there was. It cannot fail.
@@ -127,7 +141,10 @@ impl Writer<'_, '_> {
             {
                 format!("HEFF_INT((uint8_t)heff_bytes({})[{} >> 1])", self.value(string), self.value(index))
             }
-            (Some(kind), [a, b]) if counter.offsets.contains_key(&step.result) => {
+            (Some(Simple::IntMul), [a, b]) if counter.linear.contains_key(&step.result) => {
+                format!("{} * ({} >> 1)", self.value(a), self.value(b))
+            }
+            (Some(kind), [a, b]) if counter.linear.contains_key(&step.result) => {
                 format!("{} {} {}", self.value(a), if kind == Simple::IntAdd { '+' } else { '-' }, self.value(b))
             }
             _ => return false,

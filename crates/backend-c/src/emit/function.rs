@@ -16,7 +16,7 @@ use super::number::{c_type, convert, fixed_literal, float_literal, from_word, to
 use super::statics::Statics;
 use crate::Analysis;
 use crate::convention::REGISTERS;
-use crate::count::{self, Action, Counted, Fate, Spare};
+use crate::count::{self, Action, Counted, Spare};
 use crate::hot::{self, Region};
 use crate::liveness::Graph;
 use crate::storage::{Layout, Storage};
@@ -361,7 +361,17 @@ impl<'b> Writer<'_, 'b> {
             match action {
                 Action::Dup(atom) => self.counting("dup", atom),
                 Action::Drop(variable) => self.counting("drop", &Atom::Variable(*variable)),
-                Action::Open { cell, fields, spare } => self.open(*cell, fields, *spare),
+                Action::Open { cell, size, spare, dropped, inner, otherwise } => {
+                    let cell = self.variable(*cell);
+                    self.braces(format!("if (heff_is_unique({cell}))"), |writer| {
+                        writer.take_apart(&cell, *size, dropped, *spare);
+                        writer.actions(block, inner);
+                    });
+                    self.otherwise(|writer| {
+                        writer.actions(block, otherwise);
+                        writer.line(format!("heff_leave({cell});"));
+                    });
+                }
                 Action::FreeSpare(spare) => {
                     let name = self.spare(*spare);
                     self.line(format!("heff_free_spare({name}, {});", spare.size));
@@ -393,26 +403,12 @@ impl<'b> Writer<'_, 'b> {
         });
     }
 
-    fn open(&mut self, cell: Variable, fields: &[Fate], spare: Option<Spare>) {
-        let (cell, spare) = (self.variable(cell), spare.map(|spare| self.spare(spare)));
-        self.braces(format!("if (heff_is_unique({cell}))"), |writer| {
-            for (index, _) in fields.iter().enumerate().filter(|(_, fate)| **fate == Fate::Dropped) {
-                writer.line(format!("heff_drop(HEFF_FIELD({cell}, {index}));"));
-            }
-            match &spare {
-                Some(spare) => writer.line(format!("{spare} = {cell};")),
-                None => writer.line(format!("heff_free({cell}, {});", fields.len())),
-            }
-        });
-        self.otherwise(|writer| {
-            for fate in fields {
-                if let Fate::Kept(heir) = fate {
-                    writer.counting("dup", &Atom::Variable(*heir));
-                }
-            }
-            writer.line(format!("heff_leave({cell});"));
-            spare.iter().for_each(|spare| writer.line(format!("{spare} = 0;")));
-        });
+    fn take_apart(&mut self, cell: &str, size: usize, dropped: &[usize], spare: Option<Spare>) {
+        dropped.iter().for_each(|index| self.line(format!("heff_drop(HEFF_FIELD({cell}, {index}));")));
+        match spare.map(|spare| self.spare(spare)) {
+            Some(spare) => self.line(format!("{spare} = {cell};")),
+            None => self.line(format!("heff_free({cell}, {size});")),
+        }
     }
 
     /// Gives the block to write next, if one follows with no label.

@@ -20,6 +20,8 @@ pub use statics::quote;
 /// A function of more lines than this calls the runtime where others have it inline.
 const HUGE: usize = 2000;
 const HUGE_IN_RELEASE: usize = 6000;
+/// So do all the functions of a program of more lines than this, unless it is a release.
+const LARGE_PROGRAM: usize = 20_000;
 const VAST: usize = 10_000;
 
 const UNOPTIMISED: &str =
@@ -43,8 +45,12 @@ pub fn units(analysis: &Analysis, lines: usize) -> Vec<Unit> {
     for ((_, own), (statics, _)) in groups.iter().zip(&written) {
         statics.functions.difference(own).for_each(|function| exported[function.index()] = true);
     }
+    let huge = match analysis.program.functions.iter().map(size).sum() {
+        _ if analysis.release => HUGE_IN_RELEASE,
+        0..=LARGE_PROGRAM => HUGE,
+        _ => 0,
+    };
     let assemble = |((name, own), (statics, bodies)): ((String, BTreeSet<FunctionId>), (Statics, String))| {
-        let huge = if analysis.release { HUGE_IN_RELEASE } else { HUGE };
         let is_huge = own.iter().all(|function| size(&analysis.program.functions[function.index()]) > huge);
         let mut text = format!("{}#include \"heff.h\"\n\n", if is_huge { "#define HEFF_COMPACT\n" } else { "" });
         if own.len() == 1 && own.iter().all(|function| is_vast_leaf(&analysis.program.functions[function.index()])) {

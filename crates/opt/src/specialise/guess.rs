@@ -91,15 +91,11 @@ impl<'a> Attempt<'_, 'a> {
         path.split = self.whole.heap.tick();
         for (index, block) in blocks.into_iter().enumerate() {
             self.block = block;
-            let (function, mut arguments) = if index < guesses.len() {
-                self.untyped(&shape)
-            } else {
-                (Value::Static(closure.clone()), arguments.clone())
-            };
-            arguments[position] = match guesses.get(index) {
+            let handler = match guesses.get(index) {
                 Some(&number) => self.whole.heap.rebuild(&[Token::Closed(number)], &mut |_| erased()).0.remove(0),
                 None => self.unstamped(unknown, tag),
             };
+            let (function, arguments) = self.with_handler(&shape, unknown, &handler);
             self.runnable.push((
                 block,
                 self.place,
@@ -110,19 +106,36 @@ impl<'a> Attempt<'_, 'a> {
         Some(Control::Stop)
     }
 
-    /// A function and its arguments, with what is in the holes made opaque. Worlds that differ only in their types look
-    /// alike here, so a guess may be one that is never right, and its code must not tell a back end a variable's type.
-    fn untyped(&mut self, shape: &Shape<'a>) -> (Value<'a>, Values<'a>) {
-        let hidden: Vec<_> = self
-            .build_all(&shape.holes)
-            .into_iter()
-            .map(|atom| self.emit(Operation::Primitive(Simple::Keep.into()), vec![atom], ""))
-            .collect();
-        let (mut holes, mut continuations) = (hidden.into_iter().map(Value::Atom), shape.continuations.iter().cloned());
+    /// A function and its arguments, with the handler wherever they hold the unknown one.
+    ///
+    /// Worlds that differ only in their types look alike here, so a guess may be one that is never right. Its code
+    /// must not tell a back end a variable's type, and so is given the rest in disguise.
+    fn with_handler(&mut self, shape: &Shape<'a>, unknown: &Atom, handler: &Value<'a>) -> (Value<'a>, Values<'a>) {
+        let replace = |hole: &Value<'a>| match hole {
+            Value::Atom(atom) if atom == unknown => handler.clone(),
+            _ if handler.is_closed() => self.disguised(hole),
+            _ => hole.clone(),
+        };
+        let holes: Vec<_> = shape.holes.iter().map(replace).collect();
+        let (mut holes, mut continuations) = (holes.into_iter(), shape.continuations.iter().cloned());
         let mut fill =
             |token| if token == Token::Hole { holes.next() } else { continuations.next() }.unwrap_or_else(erased);
         let (mut values, _) = self.whole.heap.rebuild(&shape.tokens, &mut fill);
         (values.remove(0), values)
+    }
+
+    /// Data that has not been built stays in parts.
+    fn disguised(&mut self, value: &Value<'a>) -> Value<'a> {
+        match value.as_static().map(|known| (known, known.kind)) {
+            Some((known, kind @ Kind::Data(tag))) if !tag.family.recursive && known.uses.borrow().is_empty() => {
+                let parts = known.parts.iter().map(|part| self.disguised(part)).collect();
+                Value::Static(self.whole.heap.make(kind, parts, &History::default()))
+            }
+            _ => {
+                let atom = self.build(value);
+                Value::Atom(self.emit(Operation::Primitive(Simple::Disguise.into()), vec![atom], ""))
+            }
+        }
     }
 
     /// A handler that is none of the guesses. It is known to be a record, so it is not tested again.

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use heff_ir::flat::Atom;
+use heff_ir::flat::{Atom, Variable};
 use heff_ir::term::Global;
 use heff_ir::{FamilyKind, Literal};
 use rustc_hash::FxHashMap;
@@ -23,6 +23,8 @@ pub enum Token<'a> {
     Node(Kind<'a>, u32),
     /// The node that was finished at this position, again.
     Again(u32),
+    /// What is in the hole at this position, again.
+    Same(u32),
     /// In a call: a continuation, of which nothing is known.
     Continuation,
     /// In an exit: one of the function's own continuations.
@@ -121,7 +123,12 @@ impl<'a> Heap<'a> {
         tokens: &[Token<'a>],
         fill: &mut dyn FnMut(Token<'a>) -> Value<'a>,
     ) -> (Values<'a>, Vec<Rc<Static<'a>>>) {
-        let (mut values, mut nodes) = (Values::new(), vec![]);
+        let (mut values, mut nodes, mut holes) = (Values::new(), vec![], vec![]);
+        let fill = &mut |token| match token {
+            Token::Hole => Value::clone(holes.push_mut(fill(token))),
+            Token::Same(position) => holes[position as usize].clone(),
+            _ => fill(token),
+        };
         let mut rest = tokens.iter();
         while !rest.as_slice().is_empty() {
             values.push(self.rebuild_one(&mut rest, &mut nodes, fill));
@@ -173,6 +180,8 @@ pub struct Shape<'a> {
     /// The nodes, in the order in which they were finished.
     pub nodes: Vec<Rc<Static<'a>>>,
     positions: FxHashMap<u32, u32>,
+    /// The position of each hole that is a variable captured by code.
+    captured: FxHashMap<Variable, u32>,
 }
 
 impl<'a> Shape<'a> {
@@ -184,6 +193,7 @@ impl<'a> Shape<'a> {
             continuations: vec![],
             nodes: vec![],
             positions: FxHashMap::default(),
+            captured: FxHashMap::default(),
         }
     }
 
@@ -221,6 +231,12 @@ impl<'a> Shape<'a> {
                     });
                 }
             }
+            (Value::Atom(Atom::Variable(variable)), Purpose::Call { .. } | Purpose::Closure) if depth.is_none() => {
+                match *self.captured.entry(*variable).or_insert(self.holes.len() as u32) {
+                    position if position < self.holes.len() as u32 => self.tokens.push(Token::Same(position)),
+                    _ => self.add_hole(value),
+                }
+            }
             _ => self.add_hole(value),
         }
     }
@@ -255,7 +271,10 @@ impl<'a> Shape<'a> {
             && depth.is_some_and(|depth| depth < DEEPEST_DATA);
         match self.purpose {
             Purpose::Call { is_loop } => is_loop && is_small && variants.len() == 1 && !known.parts.is_empty(),
-            Purpose::Closure => false,
+            Purpose::Closure => {
+                let is_flat = known.parts.len() <= 2 && known.parts.iter().all(|part| matches!(part, Value::Atom(_)));
+                is_flat && variants.len() == 1 && known.uses.borrow().is_empty()
+            }
             Purpose::Exit { with_data, .. } => {
                 with_data
                     && is_small
