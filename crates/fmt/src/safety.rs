@@ -1,42 +1,17 @@
 //! The check that a new layout is the same program.
 
-use std::hash::{Hash, Hasher};
-
-use heff_syntax::{Parsed, TokenKind, lex};
+use heff_syntax::{Parsed, Shape, TokenKind, lex};
 
 /// Whether two texts have the same tokens and comments, in order, and the same tree.
 pub(crate) fn are_same(old: &Parsed, new: &Parsed) -> bool {
-    new.spoiled().is_empty() && words(old.text()).eq(words(new.text())) && Shape::of(old) == Shape::of(new)
+    new.spoiled().is_empty()
+        && words(old.text()).eq(words(new.text()))
+        && Shape::of(old.file()) == Shape::of(new.file())
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = lex(text).filter(|token| !matches!(token.kind, TokenKind::Space | TokenKind::LineFeed));
     words.map(|token| text[token.span.range()].trim_end())
-}
-
-/// All that a tree would feed to a hash, less its places.
-#[derive(Default, PartialEq)]
-struct Shape(Vec<u8>);
-
-impl Shape {
-    fn of(parsed: &Parsed) -> Shape {
-        let mut shape = Shape::default();
-        parsed.file().hash(&mut shape);
-        shape
-    }
-}
-
-impl Hasher for Shape {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-    }
-
-    /// Offsets are `u32`s. So are runes, which are compared as tokens.
-    fn write_u32(&mut self, _: u32) {}
-
-    fn finish(&self) -> u64 {
-        unreachable!("shapes are compared whole")
-    }
 }
 
 #[cfg(test)]

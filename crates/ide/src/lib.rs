@@ -14,6 +14,7 @@ pub mod implementation;
 pub mod interface;
 pub mod mention;
 pub mod outline;
+mod realign;
 pub mod reference;
 pub mod references;
 pub mod rename;

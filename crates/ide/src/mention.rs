@@ -4,7 +4,7 @@
 //! `deriving` clauses are added here.
 
 use heff_base::Span;
-use heff_elab::{Call, Occurrence, Program, Referent, Watch};
+use heff_elab::{Call, Observations, Occurrence, Program, Referent, Watch};
 use heff_resolve::{Definition, DefinitionId, DefinitionKind, Lookup, Module, ModuleId, Modules};
 use heff_syntax::ast::{ExprKind, Name, TypeBody};
 
@@ -143,20 +143,25 @@ fn in_outline(modules: &Modules, module: &Module) -> Vec<Mention> {
 
 /// The mentions in the definitions, examples and other lines whose spans pass a test, in the order of the text.
 pub fn mentions(program: Program, id: ModuleId, wanted: impl Fn(Span) -> bool, typed: bool) -> Vec<Mention> {
-    let seen = program.observe_where(id, &wanted, Watch { untyped: !typed, ..Watch::default() });
-    with_the_rest(program.modules(), id, seen.occurrences)
+    let mut seen = program.observe_where(id, &wanted, Watch { untyped: !typed, ..Watch::default() });
+    take_mentions(program.modules(), id, &mut seen)
 }
 
-fn with_the_rest(modules: &Modules, id: ModuleId, seen: Vec<Occurrence>) -> Vec<Mention> {
+/// The same for what the checker has seen.
+pub(crate) fn take_mentions(modules: &Modules, id: ModuleId, seen: &mut Observations) -> Vec<Mention> {
     let module = &modules[id];
-    let mut found: Vec<_> = seen.into_iter().map(|occurrence| of_occurrence(modules, id, occurrence)).collect();
+    let mut found: Vec<_> =
+        seen.occurrences.drain(..).map(|occurrence| of_occurrence(modules, id, occurrence)).collect();
+    // An operator in a pattern is a mention of the synonym, not of its tag.
+    found.retain(|mention| mention.is_written || !matches!(mention.target, Target::Member(_)));
     found.extend(in_outline(modules, module));
-    let qualifier = |mention: &Mention| {
-        let before = module.text().get(..mention.span.start as usize)?.strip_suffix('.')?;
-        alias(modules, module, word_before(before, before.len() as u32)).filter(|_| mention.is_written)
+    let qualifier = |name: Span| {
+        let before = module.text().get(..name.start as usize)?.trim_end_matches('(').strip_suffix('.')?;
+        alias(modules, module, word_before(before, before.len() as u32))
     };
+    let written = found.iter().filter(|mention| mention.is_written).map(|mention| mention.span);
+    let qualifiers: Vec<_> = written.chain(seen.qualified.drain(..)).filter_map(qualifier).collect();
     // The sort is stable, so a local that hides an alias wins over it.
-    let qualifiers: Vec<_> = found.iter().filter_map(qualifier).collect();
     found.extend(qualifiers);
     found.sort_by_key(|mention| (mention.span, !mention.is_written));
     found.dedup_by(|later, first| later.span == first.span && (later.is_written || later.symbol == first.symbol));
@@ -171,8 +176,8 @@ pub fn mention_at(program: Program, at: Position) -> Option<Mention> {
 /// The same, with the calls that are around it.
 pub(crate) fn with_calls_at(program: Program, Position { module, offset }: Position) -> Option<(Mention, Vec<Call>)> {
     let watch = Watch { cursor: Some(offset), calls: true, untyped: true, ..Watch::default() };
-    let seen = program.observe(module, Span::new(offset, offset), watch);
-    let mut found = with_the_rest(program.modules(), module, seen.occurrences).into_iter();
+    let mut seen = program.observe(module, Span::new(offset, offset), watch);
+    let mut found = take_mentions(program.modules(), module, &mut seen).into_iter();
     Some((found.rfind(|mention| mention.is_written && mention.span.touches(offset))?, seen.calls))
 }
 

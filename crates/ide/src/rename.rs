@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heff_base::{Diagnostic, Lines, Span};
-use heff_elab::Program;
+use heff_elab::{Program, Watch};
 use heff_resolve::{DefinitionId, Module, ModuleId, Origin, Source, Sources};
-use heff_syntax::{BUILT_IN_TYPES, TokenKind, lex};
+use heff_syntax::{BUILT_IN_TYPES, Shape, TokenKind, lex};
 use rayon::prelude::*;
 
 use crate::interface::is_operator;
-use crate::mention::{Mention, Target, mention_at, mentions};
+use crate::mention::{Mention, Target, mention_at, take_mentions};
+use crate::realign::realigned;
 use crate::references::everywhere;
-use crate::text::{has_word, holds, is_capitalised, overlaps};
+use crate::text::{has_word, holds, is_capitalised};
 use crate::{Kind, Location, Position};
 
 /// The new text for each span of each module.
@@ -99,12 +100,11 @@ fn derived_from(program: Program, mention: &Mention, new: &str) -> Vec<(Mention,
 /// A place with the old name that the checker could not resolve, because of an error around it.
 fn unresolved(program: Program, mention: &Mention, id: ModuleId, errors: &[(ModuleId, Diagnostic)]) -> Option<Span> {
     let (modules, module) = (program.modules(), &program.modules()[id]);
-    let errors = || errors.iter().filter(|error| error.0 == id).map(|error| &error.1);
-    let has_error = |&whole: &Span| errors().any(|error| holds(whole, error.span));
-    let mut doubtful: Vec<_> = module.definitions.iter().map(|definition| definition.span).filter(has_error).collect();
-    doubtful.extend(module.source.parsed.spoiled());
-    let is_doubtful = |span: Span| doubtful.iter().any(|&whole| overlaps(whole, span));
-    let known = mentions(program, id, is_doubtful, false);
+    let has_it = |span: Span| has_word(Location { module: id, span }.text(modules), mention.name(modules));
+    let mut seen = program.observe_where(id, has_it, Watch { untyped: true, ..Watch::default() });
+    let known = take_mentions(modules, id, &mut seen);
+    let is_doubtful =
+        |span: Span| seen.doubtful.iter().chain(module.source.parsed.spoiled()).any(|&whole| holds(whole, span));
     let own = modules[mention.symbol.module].definitions.iter().find(|own| holds(own.span, mention.symbol.span));
     // Outside its definition, a local can only be the name of an argument.
     let is_in_reach = |span: Span| {
@@ -117,7 +117,7 @@ fn unresolved(program: Program, mention: &Mention, id: ModuleId, errors: &[(Modu
             && is_doubtful(span)
             && is_in_reach(span)
             && known.binary_search_by_key(&span, |found| found.span).is_err()
-            && errors().all(|error| error.span != span)
+            && !errors.iter().any(|(module, error)| *module == id && error.span == span && error.code == "E0308")
     };
     lex(module.text()).map(|token| token.span).find(is_unresolved)
 }
@@ -153,12 +153,15 @@ pub fn rename(program: Program, at: Position, new: &str, is_editable: IsEditable
     };
     let affected: Vec<_> = modules.all().iter().filter(is_affected).map(|module| module.id).collect();
     let before = errors(program, &affected);
-    let broken: BTreeSet<_> = before.iter().map(|error| error.0).collect();
-    for module in broken.into_iter().filter(|&id| mention.can_be_in(&modules[id])) {
-        if let Some(span) = unresolved(program, &mention, module, &before) {
-            let place = place(program, Location { module, span });
-            return Err(format!("an error hides what the `{old}` at {place} means: mend that first"));
-        }
+    let hidden = affected
+        .par_iter()
+        .filter(|&&id| mention.can_be_in(&modules[id]))
+        .find_map_first(|&module| Some(Location { module, span: unresolved(program, &mention, module, &before)? }));
+    if let Some(hidden) = hidden {
+        return Err(format!("an error hides what the `{old}` at {} means: mend that first", place(program, hidden)));
+    }
+    for (&module, edits) in &mut edits {
+        edits.extend(realigned(modules[module].text(), edits));
     }
     let edited = Edited::new(program, &edits);
     let known: BTreeSet<_> = before
@@ -192,7 +195,10 @@ pub fn rename(program: Program, at: Position, new: &str, is_editable: IsEditable
                 ));
             }
         }
-        fresh.iter().try_for_each(refuse)
+        fresh.iter().try_for_each(refuse)?;
+        let is_reshaped = |&&id: &&ModuleId| Shape::of(modules[id].file()) != Shape::of(after.modules()[id].file());
+        let reshaped = edits.keys().find(is_reshaped).map(|&id| &modules[id].source.name);
+        reshaped.map_or(Ok(()), |name| Err(format!("that would change how `{name}` is parsed")))
     })?;
     Ok(edits)
 }

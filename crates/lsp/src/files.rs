@@ -2,6 +2,7 @@
 //!
 //! A file on disk is parsed once. Each use compares its size and time, so no answer waits on a watcher to be right.
 
+use std::collections::VecDeque;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -17,6 +18,7 @@ use crate::client::uri_of;
 
 /// The directories of a project that hold its modules.
 pub const DIRECTORIES: [&str; 4] = ["src", "app", "test", "bench"];
+const MOST_LOADED: usize = 4;
 /// How the path of a file of the embedded library starts.
 const EMBEDDED: &str = "<library>/";
 
@@ -37,6 +39,8 @@ struct Cache {
     embedded: FxHashMap<String, Option<Source>>,
     /// A workspace keeps its packages, which depend on `package.hf` and `heff.sum`.
     workspaces: FxHashMap<PathBuf, ([Stamp; 2], Workspace)>,
+    /// The last few programs with their roots, as finding every import again would be most of a request's work.
+    loaded: VecDeque<(Vec<PathBuf>, Arc<Sources>)>,
 }
 
 #[derive(Clone, Default)]
@@ -96,6 +100,7 @@ impl Files {
     /// Frees what is kept of files that have changed or gone.
     pub fn forget(&self, paths: &[PathBuf]) {
         let mut cache = self.cache();
+        cache.loaded.clear();
         cache.disk.retain(|known, _| !paths.iter().any(|path| known.starts_with(path)));
         cache.workspaces.retain(|_, (_, workspace)| workspace.packages().is_ok_and(|packages| packages.is_empty()));
     }
@@ -127,9 +132,11 @@ impl Files {
         let now = ["package.hf", "heff.sum"].map(|name| stamp(&fresh.root.join(name)));
         let library = fresh.library.clone();
         let mut cache = self.cache();
-        let known = cache.workspaces.entry(fresh.root.clone()).or_insert_with(|| (now, fresh.clone()));
+        let Cache { workspaces, loaded, .. } = &mut *cache;
+        let known = workspaces.entry(fresh.root.clone()).or_insert_with(|| (now, fresh.clone()));
         if known.0 != now {
             *known = (now, fresh);
+            loaded.clear();
         }
         let mut workspace = known.1.clone();
         workspace.library = library;
@@ -182,12 +189,28 @@ impl Project {
     }
 
     /// Those of these files that can be read, in order, and all that they import.
-    pub fn load(&self, paths: &[PathBuf]) -> Sources {
-        Sources::load(paths.par_iter().filter_map(|path| self.source(path).ok()).collect(), Arc::new(self.clone()))
+    pub fn load(&self, paths: &[PathBuf]) -> Arc<Sources> {
+        let locate = Arc::new(self.clone());
+        let current = |old: &Source| match old.path.starts_with(EMBEDDED) {
+            true => Some(old.parsed.clone()),
+            false => self.files.parsed(Path::new(&old.path)).ok(),
+        };
+        let last = self.files.cache().loaded.iter().find(|known| known.0 == paths).map(|known| known.1.clone());
+        let sources = Arc::new(last.and_then(|last| last.renewed(current, locate.clone())).unwrap_or_else(|| {
+            Sources::load(paths.par_iter().filter_map(|path| self.source(path).ok()).collect(), locate)
+        }));
+        // A root that could not be read may be readable next time.
+        if paths.iter().eq(sources.files.iter().take(paths.len()).map(|file| Path::new(&file.path))) {
+            let loaded = &mut self.files.cache().loaded;
+            loaded.retain(|known| known.0 != paths);
+            loaded.truncate(MOST_LOADED - 1);
+            loaded.push_front((paths.into(), sources.clone()));
+        }
+        sources
     }
 
     /// One file as the first module, and what it imports. With `whole`, the rest of the project too.
-    pub fn load_from(&self, path: &Path, whole: bool) -> Result<Sources> {
+    pub fn load_from(&self, path: &Path, whole: bool) -> Result<Arc<Sources>> {
         self.files.parsed(path)?;
         let others = if whole { self.all_files() } else { vec![] }.into_iter().filter(|other| other != path);
         Ok(self.load(&[path.to_owned()].into_iter().chain(others).collect::<Vec<_>>()))

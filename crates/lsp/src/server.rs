@@ -1,5 +1,6 @@
 //! The main loop: the life cycle, changes to documents, and the requests that wait for the background.
 
+use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -28,6 +29,12 @@ pub enum Event {
     Changed(Vec<PathBuf>),
     /// From the background, with the generation that it is about.
     Report(u64, Report),
+}
+
+impl Event {
+    fn cancels(&self, id: &RequestId) -> bool {
+        matches!(self, Event::Message(Message::Notification(later)) if later.method == "$/cancelRequest" && later.params["id"] == json!(id))
+    }
 }
 
 struct Server {
@@ -59,12 +66,17 @@ pub fn serve(toolchain: Toolchain) -> Result<ExitCode> {
     let messages = events.clone();
     std::thread::Builder::new().spawn(move || read_messages(&messages))?;
     let (mut server, mut is_shut_down) = (None::<Server>, false);
-    for event in inbox {
+    let mut queue = VecDeque::new();
+    while let Some(event) = queue.pop_front().or_else(|| inbox.recv().ok()) {
+        queue.extend(inbox.try_iter());
         match (event, &mut server) {
             (Event::Closed, _) => break,
             (Event::Message(Message::Notification(notification)), _) if notification.method == "exit" => break,
             (Event::Message(Message::Request(request)), _) if is_shut_down => {
                 refuse(request.id, ErrorCode::InvalidRequest, "the server has been shut down");
+            }
+            (Event::Message(Message::Request(request)), _) if queue.iter().any(|later| later.cancels(&request.id)) => {
+                refuse(request.id, ErrorCode::RequestCanceled, "cancelled");
             }
             (Event::Message(Message::Request(request)), None) if request.method == "initialize" => {
                 let client = Client::of(&request.params);

@@ -116,11 +116,40 @@ impl Sources {
     /// The same files under the same numbers, with new texts for some. Their imports must stay as they are.
     pub fn edited(&self, texts: impl IntoIterator<Item = (ModuleId, String)>) -> Sources {
         let mut files = self.files.clone();
-        for (module, text) in texts {
-            files[module.0 as usize].parsed = Contents::new(text);
+        let (mut imports, locate) = (self.imports.clone(), self.locate.clone());
+        for (ModuleId(index), text) in texts {
+            let parsed = Contents::new(text);
+            for (target, written) in imports[index as usize].iter_mut().zip(parsed.file().imports) {
+                if let Err(diagnostic) = target {
+                    diagnostic.span = written.module.span;
+                }
+            }
+            files[index as usize].parsed = parsed;
         }
-        let (imports, locate) = (self.imports.clone(), self.locate.clone());
         Sources { files, imports, found: FxHashMap::default(), locate, everything: OnceLock::new() }
+    }
+
+    /// The same files as they are now, with no search for them. Nothing if one has gone or has other imports, or if an
+    /// import had failed.
+    pub fn renewed(
+        &self,
+        current: impl Fn(&Source) -> Option<Arc<Contents>>,
+        locate: Arc<dyn Locate>,
+    ) -> Option<Sources> {
+        let renew = |(old, imports): (&Source, &Vec<Result<ModuleId, Diagnostic>>)| {
+            let new = Source { parsed: current(old)?, ..old.clone() };
+            let is_linked_alike = Arc::ptr_eq(&old.parsed, &new.parsed)
+                || (old.requests().eq(new.requests()) && old.may_use_binaries() == new.may_use_binaries());
+            (is_linked_alike && imports.iter().all(Result::is_ok)).then_some(new)
+        };
+        let files = self.files.iter().zip(&self.imports).map(renew).collect::<Option<_>>()?;
+        Some(Sources {
+            files,
+            imports: self.imports.clone(),
+            found: FxHashMap::default(),
+            locate,
+            everything: OnceLock::new(),
+        })
     }
 
     /// The modules of the library that expose a name.

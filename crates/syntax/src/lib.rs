@@ -5,6 +5,7 @@ mod lexer;
 mod literal;
 mod parser;
 mod scan;
+mod shape;
 mod token;
 
 use bumpalo::Bump;
@@ -13,6 +14,7 @@ use self_cell::{MutBorrow, self_cell};
 
 pub use lexer::lex;
 pub use parser::{MAX_DEPTH, MAX_FILE_SIZE, Tree, parse};
+pub use shape::Shape;
 pub use token::{BUILT_IN_TYPES, KEYWORDS, Token, TokenKind};
 
 self_cell!(

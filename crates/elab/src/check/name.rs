@@ -194,6 +194,8 @@ impl<'q> Checker<'q> {
                 span,
                 format!("`{}` does not expose `{text}`", self.modules[id.module].source.name),
             ),
+            // An editor meets a name half written at every key, and the search for a suggestion is slow.
+            _ if self.drops_diagnostics() => missing("variable"),
             _ if wanted == Wanted::Type && alias.is_none() && text.len() <= 2 && !is_capitalised(text) => {
                 self.unbound_type_variable(missing("type variable"), text, "Type")
             }

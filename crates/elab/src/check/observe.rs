@@ -4,10 +4,11 @@
 
 use heff_base::Span;
 use heff_resolve::DefinitionId;
-use heff_syntax::ast::{Name, Passing};
+use heff_syntax::ast::{Name, Operator, Passing, Pattern};
 
 use super::Checker;
 use super::application::Operand;
+use super::name::is_capitalised;
 use super::scope::Scope;
 use crate::term::{Argument, Meta, Sort, Term};
 use crate::value::{Value, ValueKind};
@@ -95,12 +96,17 @@ pub struct Observations {
     pub candidates: Candidates,
     pub steps: Vec<Step>,
     pub calls: Vec<Call>,
+    /// The names that stand after an alias, even those that mean nothing.
+    pub qualified: Vec<Span>,
+    /// The definitions that have an error or use something that has, and so may have names with no occurrence.
+    pub doubtful: Vec<Span>,
 }
 
 #[derive(Default)]
 pub(crate) struct Observer<'q> {
     watch: Watch,
     occurrences: Vec<(Span, Referent, Value<'q>)>,
+    qualified: Vec<Span>,
     /// The scope and the alias of the name at the cursor.
     scope: Option<(Scope<'q>, Option<&'q str>)>,
     /// The type whose tag or field is at the cursor, and the record if it is projected.
@@ -115,6 +121,11 @@ impl<'q> Checker<'q> {
         if let Some(observer) = &mut self.observer {
             observer.occurrences.push((span, referent, ty));
         }
+    }
+
+    /// Only steps show an observer the diagnostics.
+    pub(super) fn drops_diagnostics(&self) -> bool {
+        self.observer.as_ref().is_some_and(|observer| !observer.watch.steps)
     }
 
     pub(super) fn observe_local(&mut self, span: Span, binder: Name<'q>, ty: Value<'q>) {
@@ -137,6 +148,16 @@ impl<'q> Checker<'q> {
             written.map(|(span, operands)| (span, operands.iter().map(Operand::span).collect())).unzip();
         let call = Call { span, function, callee, operands: operands.unwrap_or_default(), statics: vec![] };
         observer.calls.push((call, ty, arguments.to_vec()));
+    }
+
+    /// The operators of a pattern, which the check sees only as the tags that they stand for.
+    pub(super) fn observe_synonyms(&mut self, scope: Scope<'q>, chain: &[(Operator<'q>, Pattern<'q>)]) {
+        for (operator, _) in if self.observer.is_some() { chain } else { &[] } {
+            let name = operator.path.name;
+            if let Some(id) = self.as_global(scope, self.operator(operator)).filter(|_| !is_capitalised(name.text)) {
+                self.observe(name.span, Referent::Global(id), self.type_of(id));
+            }
+        }
     }
 
     /// The `x` of `f (x := e)`, which names a binder in the signature of `f`.
@@ -171,6 +192,7 @@ impl<'q> Checker<'q> {
     }
 
     pub(super) fn observe_cursor(&mut self, scope: Scope<'q>, alias: Option<&'q str>, name: Name<'q>) {
+        self.observer.iter_mut().for_each(|observer| observer.qualified.extend(alias.map(|_| name.span)));
         if let Some(observer) = self.at_cursor(name) {
             observer.scope = Some((scope, alias));
         }
@@ -223,6 +245,8 @@ impl<'q> Checker<'q> {
         let is_at_cursor = |span: Span| watch.cursor.map(|cursor| span.touches(cursor));
         let Some(observer) = self.observer.take() else { return };
         into.steps.extend(observer.steps);
+        into.qualified.extend(observer.qualified);
+        into.doubtful.extend(self.definition.filter(|_| self.tainted).map(|id| self.modules[id].span));
         into.occurrences.extend(observer.occurrences.into_iter().map(|(span, referent, ty)| Occurrence {
             span,
             referent,

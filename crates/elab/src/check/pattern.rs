@@ -128,10 +128,13 @@ impl<'q> Checker<'q> {
                 let inner = self.pattern(row, inner, None, result);
                 return Pattern::View(self.alloc((function, inner)));
             }
-            PatternKind::Chain(first, rest) => self.arrange(first, rest, |this, operator, left, right| {
-                let kind = PatternKind::Tag(this.tag_behind(row.scope, operator), this.slice(&[left, right]));
-                ast::Pattern { span: left.span.to(right.span), kind: this.alloc(kind) }
-            }),
+            PatternKind::Chain(first, rest) => {
+                self.observe_synonyms(row.scope, rest);
+                self.arrange(first, rest, |this, operator, left, right| {
+                    let kind = PatternKind::Tag(this.tag_behind(row.scope, operator), this.slice(&[left, right]));
+                    ast::Pattern { span: left.span.to(right.span), kind: this.alloc(kind) }
+                })
+            }
             PatternKind::Binary(segments) => {
                 heff_desugar::binary_pattern(self.arena, span, segments).map_err(|diagnostic| {
                     row.scope =

@@ -89,7 +89,7 @@ impl Asked<'_> {
         Ok((self.files.around(&path)?, path))
     }
 
-    fn load(&self, reach: Reach) -> Result<Sources> {
+    fn load(&self, reach: Reach) -> Result<Arc<Sources>> {
         let (project, path) = self.document()?;
         project.load_from(&path, reach == Reach::Project)
     }

@@ -57,3 +57,19 @@ fn a_path_gives_a_module_name_or_none() {
     }
     editor.finish();
 }
+
+#[test]
+fn a_request_that_is_cancelled_while_it_waits_is_not_worked_on() {
+    let definitions: String = (0..500).map(|n| format!("n{n} : Int\nn{n} = {n} + 1\n")).collect();
+    let sandbox = project(&[("src/shop.hf", &format!("module shop\n{definitions}"))]);
+    let mut editor = Editor::start(&sandbox);
+    let params = editor.at_first("src/shop.hf", "+");
+    // The second may be answered before its cancellation arrives.
+    assert!((0..100).any(|_| {
+        let [first, second] = [0, 1].map(|_| editor.begin("textDocument/references", params.clone()));
+        editor.notify("$/cancelRequest", json!({ "id": second }));
+        assert!(editor.response(first).unwrap().as_array().unwrap().len() > 500);
+        editor.response(second).is_err_and(|error| error.code == ErrorCode::RequestCanceled as i32)
+    }));
+    editor.finish();
+}
