@@ -12,16 +12,28 @@ use crate::{Outcome, files, node, same};
 pub fn trials() -> Vec<Trial> {
     let mut trials = vec![];
     for (name, path) in files("tests/accepted", "hf") {
-        for engine in Native::ALL {
-            let path = path.clone();
-            trials.push(Trial::test(format!("accepted::{name}::{}", engine.name()), move || compiled(&path, engine)));
-        }
         let copy = path.clone();
-        trials.push(
-            Trial::test(format!("accepted::{name}::node"), move || in_node(&copy)).with_ignored_flag(*node::IS_MISSING),
-        );
+        trials.extend(on_engines(&format!("accepted::{name}"), &Native::ALL, move |check| check(&copy)));
         trials.push(Trial::test(format!("accepted::{name}::interpreter"), move || interpreted(&path)));
     }
+    trials
+}
+
+/// Whether a file's watches hold in some compiled code.
+pub type Check<'a> = &'a dyn Fn(&Path) -> Outcome;
+
+/// A trial for each of these engines and for Node, in which `with_file` gives the check a file.
+pub fn on_engines(
+    name: &str,
+    engines: &[Native],
+    with_file: impl Fn(Check) -> Outcome + Clone + Send + 'static,
+) -> Vec<Trial> {
+    let native = |&engine: &Native| {
+        let with_file = with_file.clone();
+        Trial::test(format!("{name}::{}", engine.name()), move || with_file(&|path| compiled(path, engine)))
+    };
+    let mut trials: Vec<Trial> = engines.iter().map(native).collect();
+    trials.push(Trial::test(format!("{name}::node"), move || with_file(&in_node)).with_ignored_flag(*node::IS_MISSING));
     trials
 }
 
@@ -77,10 +89,5 @@ fn compiled(path: &Path, engine: Native) -> Outcome {
     let ran = engine.run(&entry, Stdio::null(), "");
     same("errors", ran.err.as_str(), "")?;
     same("the lines of the watches that fail", ran.out.as_str(), "\n")?;
-    same("objects left", ran.counts.map(|(_, left)| left), (engine == Native::Sanitised).then_some(0))
-}
-
-pub fn compiled_everywhere(path: &Path) -> Outcome {
-    Native::ALL.into_iter().try_for_each(|engine| compiled(path, engine))?;
-    if *node::IS_MISSING { Ok(()) } else { in_node(path) }
+    same("objects left", ran.counts.map(|(_, left)| left), (engine != Native::Release).then_some(0))
 }

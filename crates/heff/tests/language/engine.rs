@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
+/// The heff of this build, or the one that `HEFF` names.
 pub fn heff(directory: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_heff"));
+    let mut command = Command::new(std::env::var_os("HEFF").unwrap_or(env!("CARGO_BIN_EXE_heff").into()));
     command.current_dir(directory).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).env("NO_COLOR", "1");
     command.env_remove("HEFF_CC").env_remove("HEFF_CFLAGS").env_remove("HEFF_LIB").stdin(Stdio::null());
     command
@@ -16,6 +17,8 @@ pub fn text(bytes: &[u8]) -> String {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Native {
+    /// As `heff run` builds, but counting objects.
+    Development,
     /// The system's compiler at `-O1` on a release's C, counting objects, under AddressSanitizer and UBSan.
     Sanitised,
     /// The compiler that heff prefers, which is zig where there is one, at `-O2` and with the real allocator.
@@ -42,6 +45,7 @@ impl Native {
     pub fn run(self, file: &Path, input: Stdio, flags: &str) -> Ran {
         let mut command = heff(file.parent().unwrap());
         match self {
+            Native::Development => command.arg("run").env("HEFF_CFLAGS", format!("-DHEFF_CHECKED {flags}")),
             Native::Sanitised => {
                 let checks = "-DHEFF_CHECKED -fsanitize=address,undefined -fno-sanitize-recover=all";
                 command.args(["run", "--release"]).env("HEFF_CC", "cc");

@@ -10,8 +10,9 @@ use libtest_mimic::Trial;
 
 use self::effects::Effect;
 use self::values::Type;
-use crate::engine::{heff, text};
-use crate::{Outcome, accepted};
+use crate::Outcome;
+use crate::accepted::{Check, on_engines};
+use crate::engine::{Native, heff, text};
 
 const PROGRAMS_IN_A_BATCH: usize = 10;
 
@@ -22,16 +23,17 @@ pub fn seeds() -> std::ops::Range<u64> {
 }
 
 pub fn trials() -> Vec<Trial> {
-    seeds().map(|seed| Trial::test(format!("random::{seed}"), move || agree(seed))).collect()
+    let engines = [Native::Development, Native::Sanitised, Native::Release];
+    seeds().flat_map(|seed| on_engines(&format!("random::{seed}"), &engines, move |check| agree(seed, check))).collect()
 }
 
-fn agree(seed: u64) -> Outcome {
+fn agree(seed: u64, check: Check) -> Outcome {
     let directory = tempfile::tempdir()?;
     let path = directory.path().join("batch.hf");
     std::fs::write(&path, batch(seed))?;
     let promoted = heff(directory.path()).args(["promote", "batch.hf"]).output()?;
     let outcome = match promoted.status.success() {
-        true => accepted::compiled_everywhere(&path),
+        true => check(&path),
         false => Err(text(&promoted.stderr).into()),
     };
     outcome
