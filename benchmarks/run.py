@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import builders
+import chart
 import editor
 import system
 import toolchain
@@ -95,6 +96,7 @@ TABLES: dict[str, tuple[list[str], dict[str, tuple[str, Builder]]]] = {
 }
 
 
+CHARTED = ["handlers", "handlers-js", "ordinary", "applied", "unseen", "arrays"]
 # Tables of unlike races, which have no score.
 OTHERS = {"toolchain": toolchain.races, "system": system.races}
 # Those that measure something else than a command's time, given the number of rounds.
@@ -125,7 +127,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="how many timings the median is taken of")
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--cpu", action="store_true", help="give processor time, for a busy machine")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios of the programs in")
     options = parser.parse_args()
+    scored = {}
     for name in options.tables or names:
         if name in SPECIAL:
             print(SPECIAL[name](options.rounds), flush=True)
@@ -134,6 +138,10 @@ def main() -> None:
         for race in built:
             race.run(options.rounds, options.cpu)
         print(table(name, built, scored=name in TABLES), flush=True)
+        if name in CHARTED:
+            scored[name] = built
+    if options.chart:
+        options.chart.write_text(chart.svg(scored))
 
 
 if __name__ == "__main__":

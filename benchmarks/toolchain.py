@@ -46,6 +46,10 @@ def building() -> Iterator[Race]:
     text = edited.read_text()
     edit = Job(run, own, prepare=lambda: edited.write_text(text.replace("% 97", f"% {next(numbers)}", 1)))
     yield Race("run, one function edited", {"heff": edit, "peer": Job(hello, own)}, compares=False)
+    small = Path(builders.effekt_program(ROOT / "benchmarks/handlers/countdown.effekt", "llvm")[0]).parent.parent
+    effekt = Job([builders.effekt(), "--backend", "llvm", "--build", "main.effekt"], small)
+    again = Job(run, own, prepare=edit.prepare)
+    yield Race("the same, beside Effekt", {"heff": again, "peer": effekt}, compares=False)
 
 
 def word_count() -> Iterator[Race]:

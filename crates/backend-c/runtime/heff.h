@@ -21,10 +21,16 @@
 #define HEFF_COUNTED
 #endif
 
-#define HEFF_INLINE static inline __attribute__((always_inline, unused))
-// Inline too, but for a unit of one huge function, which the C compiler would take too long over.
 #ifdef HEFF_COMPACT
-#define HEFF_BULKY static __attribute__((noinline, unused))
+#define HEFF_INLINE extern inline __attribute__((gnu_inline, always_inline))
+#else
+#define HEFF_INLINE static inline __attribute__((always_inline, unused))
+#endif
+// Inline too, but for a compact unit: one of so much code that the C compiler would take too long over it.
+#if defined(HEFF_DEFINES_BULKY)
+#define HEFF_BULKY
+#elif defined(HEFF_COMPACT)
+#define HEFF_BULKY extern inline __attribute__((gnu_inline, noinline))
 #else
 #define HEFF_BULKY HEFF_INLINE
 #endif

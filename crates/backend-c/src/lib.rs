@@ -31,6 +31,7 @@ mod usage;
 
 use heff_ir::flat::{FunctionId, Program, Variable};
 
+use emit::Files;
 pub use provider::{Features, Provider, hosts, provides};
 pub use runtime::{BANNER, HEADERS, RUNTIME};
 
@@ -57,6 +58,7 @@ struct Analysis {
 
 fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
     let mut program = program.clone();
+    emit::move_copies(&mut program);
     let conventions = convention::choose(&mut program, features);
     let flow = flow::Flow::new(&program);
     let usages = usage::infer(&program, &flow);
@@ -71,14 +73,14 @@ fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
 /// The program's own C, to be linked with its providers' units and with [`RUNTIME`]. All of them include [`HEADERS`],
 /// and must be compiled with the macros of the features.
 pub fn emit(program: &Program, features: Features, release: bool) -> Vec<Unit> {
-    emit::units(&analyse(program, features, release), 1000)
+    emit::units(&analyse(program, features, release), Files::OfSize(1500))
 }
 
 /// The program, its providers and the runtime as one file, to be compiled with `-O2 -pthread -lm`.
 pub fn emit_whole(program: &Program, providers: &[Provider], release: bool) -> String {
     let providers = Provider::reached(providers, program);
     let features = Features::of(&providers);
-    let own = emit::units(&analyse(program, features, release), usize::MAX);
+    let own = emit::units(&analyse(program, features, release), Files::One);
     let units: Vec<Unit> = providers.iter().map(|provider| provider.unit()).chain(own).collect();
     runtime::amalgamate(features, &units)
 }
@@ -87,6 +89,7 @@ pub fn emit_whole(program: &Program, providers: &[Provider], release: bool) -> S
 pub fn emit_files(program: &Program, providers: &[Provider], release: bool) -> Vec<(String, String)> {
     let providers = Provider::reached(providers, program);
     let features = Features::of(&providers);
-    let units = providers.iter().map(|provider| provider.unit()).chain(emit(program, features, release));
+    let own = emit::units(&analyse(program, features, release), Files::ByModule);
+    let units = providers.iter().map(|provider| provider.unit()).chain(own);
     runtime::with_files(features, units)
 }

@@ -49,8 +49,9 @@ struct Compiler {
     identity: String,
 }
 
-struct Job {
+struct Job<'a> {
     unit: Unit,
+    toolchain: &'a Toolchain,
     level: &'static [&'static str],
     /// With no extension.
     path: PathBuf,
@@ -64,7 +65,10 @@ pub fn compile(program: &Program, providers: &[Provider], options: &Options, cac
     let compiler = Compiler::new(options, features, &shared)?;
 
     let fast: &[&str] = &["-O2"];
-    let level: &[&str] = match (options.release, compiler.toolchain.is_zig()) {
+    let is_plain = !options.release && options.target.is_none() && options.flags.is_empty() && user_flags().is_empty();
+    let bare = compiler.toolchain.bare_clang().filter(|_| is_plain);
+    let toolchain = bare.as_ref().unwrap_or(&compiler.toolchain);
+    let level: &[&str] = match (options.release, toolchain.is_zig()) {
         (true, _) => fast,
         // zig passes -O1 on as -O2.
         (false, true) => &["-O1", "-Xclang", "-O1"],
@@ -74,8 +78,9 @@ pub fn compile(program: &Program, providers: &[Provider], options: &Options, cac
     let support = runtime.chain(providers.iter().map(|provider| provider.unit()));
     let own = heff_backend_c::emit(program, features, options.release)
         .into_iter()
-        .map(|unit| compiler.job(unit, level, cache_dir));
-    let jobs: Vec<Job> = own.chain(support.map(|unit| compiler.job(unit, fast, &shared))).collect();
+        .map(|unit| compiler.job(unit, toolchain, level, cache_dir));
+    let jobs: Vec<Job> =
+        own.chain(support.map(|unit| compiler.job(unit, &compiler.toolchain, fast, &shared))).collect();
 
     let mut link: Vec<OsString> = jobs.iter().map(|job| job.file("o").into()).collect();
     link.extend(options.lib_dirs.iter().flat_map(|directory| ["-L".into(), directory.into()]));
@@ -88,10 +93,11 @@ pub fn compile(program: &Program, providers: &[Provider], options: &Options, cac
         jobs.iter().par_bridge().try_for_each(|job| compiler.compile(job))?;
         run(compiler.command().args(fast).args(&link).arg("-o").arg(draft), "link the program")
     })?;
+    [cache_dir, &shared].into_iter().for_each(cache::trim);
     Ok(executable)
 }
 
-impl Job {
+impl Job<'_> {
     fn file(&self, extension: &str) -> PathBuf {
         self.path.with_added_extension(extension)
     }
@@ -118,7 +124,7 @@ impl Compiler {
         }
         flags.extend([&headers].into_iter().chain(&options.include_dirs).flat_map(|path| ["-I".into(), path.into()]));
         flags.extend(options.flags.iter().map(OsString::from));
-        flags.extend(env::var("HEFF_CFLAGS").unwrap_or_default().split_whitespace().map(OsString::from));
+        flags.extend(user_flags());
         let inputs = [toolchain.identity(), stamps(&options.include_dirs)];
         let identity =
             cache::key(flags.iter().map(|flag| flag.as_encoded_bytes()).chain(inputs.iter().map(String::as_bytes)));
@@ -131,20 +137,30 @@ impl Compiler {
         command
     }
 
-    fn job(&self, unit: Unit, level: &'static [&'static str], cache_dir: &Path) -> Job {
+    fn job<'a>(
+        &self,
+        unit: Unit,
+        toolchain: &'a Toolchain,
+        level: &'static [&'static str],
+        cache_dir: &Path,
+    ) -> Job<'a> {
         let key = cache::key([self.identity.as_str(), &unit.text].iter().chain(level));
-        Job { path: cache_dir.join("objects").join(format!("{}-{key}", unit.name)), unit, level }
+        Job { path: cache_dir.join("objects").join(format!("{}-{key}", unit.name)), unit, toolchain, level }
     }
 
     fn compile(&self, job: &Job) -> Result<()> {
         cache::ensure(&job.file("o"), |draft| {
             let source = job.file("c");
             cache::ensure_text(&source, &job.unit.text)?;
-            let mut command = self.toolchain.command();
+            let mut command = job.toolchain.command();
             command.args(job.level).args(&self.flags).arg("-c").arg(&source).arg("-o").arg(draft);
             run(&mut command, &format!("compile {}", source.display()))
         })
     }
+}
+
+fn user_flags() -> Vec<OsString> {
+    env::var("HEFF_CFLAGS").unwrap_or_default().split_whitespace().map(OsString::from).collect()
 }
 
 /// Text that changes when a file under these directories does.

@@ -55,6 +55,15 @@ impl Toolchain {
         command
     }
 
+    /// The clang that zig runs, for C that needs no C library. `zig cc` looks for that library at each call, which
+    /// takes half as long again.
+    pub fn bare_clang(&self) -> Option<Toolchain> {
+        let headers = self.program.canonicalize().ok()?.with_file_name("lib").join("include");
+        let words = ["clang", "-ffreestanding", "-fPIE", "-isystem", headers.to_str()?].map(String::from).into();
+        let is_there = cfg!(target_os = "linux") && self.is_zig() && headers.join("stdint.h").is_file();
+        is_there.then(|| Toolchain { program: self.program.clone(), words })
+    }
+
     /// Text that changes when the compiler does.
     pub fn identity(&self) -> String {
         format!("{:?} {}", self.words, stamp(&self.program))

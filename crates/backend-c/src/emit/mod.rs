@@ -2,6 +2,7 @@
 
 mod fast;
 mod function;
+mod group;
 mod names;
 mod number;
 mod statics;
@@ -14,6 +15,8 @@ use heff_ir::flat::{End, Function, FunctionId, Operation, Program};
 use rayon::prelude::*;
 
 use crate::{Analysis, Unit};
+pub use group::{Files, move_copies};
+use group::{group, size};
 use statics::Statics;
 pub use statics::quote;
 
@@ -27,10 +30,9 @@ const VAST: usize = 10_000;
 const UNOPTIMISED: &str =
     "#ifdef __clang__\n#pragma clang optimize off\n#else\n#pragma GCC optimize(\"O0\")\n#endif\n\n";
 
-/// Each unit has about that many lines.
-pub fn units(analysis: &Analysis, lines: usize) -> Vec<Unit> {
+pub fn units(analysis: &Analysis, files: Files) -> Vec<Unit> {
     let names = names::of_functions(&analysis.program);
-    let groups = group(&analysis.program, lines);
+    let groups = group(&analysis.program, files);
     let written: Vec<(Statics, String)> = groups
         .par_iter()
         .map(|(_, functions)| {
@@ -45,10 +47,10 @@ pub fn units(analysis: &Analysis, lines: usize) -> Vec<Unit> {
     for ((_, own), (statics, _)) in groups.iter().zip(&written) {
         statics.functions.difference(own).for_each(|function| exported[function.index()] = true);
     }
-    let huge = match analysis.program.functions.iter().map(size).sum() {
-        _ if analysis.release => HUGE_IN_RELEASE,
-        0..=LARGE_PROGRAM => HUGE,
-        _ => 0,
+    let huge = match (files, analysis.program.functions.iter().map(size).sum()) {
+        (Files::OfSize(_), LARGE_PROGRAM..) if !analysis.release => 0,
+        (Files::OfSize(_), _) if !analysis.release => HUGE,
+        _ => HUGE_IN_RELEASE,
     };
     let assemble = |((name, own), (statics, bodies)): ((String, BTreeSet<FunctionId>), (Statics, String))| {
         let is_huge = own.iter().all(|function| size(&analysis.program.functions[function.index()]) > huge);
@@ -95,39 +97,4 @@ fn slots(program: &Program) -> usize {
 fn is_vast_leaf(function: &Function) -> bool {
     let calls = |end: &End| end.callee().is_some() || matches!(end, End::TailApply(_));
     size(function) > VAST && !function.blocks.iter().any(|block| calls(&block.end))
-}
-
-/// About how many lines of C it makes.
-fn size(function: &Function) -> usize {
-    let blocks = function.blocks.iter();
-    blocks.map(|block| 3 + block.steps.iter().map(|step| 1 + step.operands.len() / 2).sum::<usize>()).sum()
-}
-
-/// A large module has units of its own. Small ones share, since starting the C compiler costs as much as hundreds of
-/// lines do.
-fn group(program: &Program, lines: usize) -> Vec<(String, BTreeSet<FunctionId>)> {
-    let function = |id: &FunctionId| &program.functions[id.index()];
-    let size = |id: &FunctionId| size(function(id));
-    let mut ids: Vec<FunctionId> = (0..program.functions.len() as u32).map(FunctionId).collect();
-    ids.sort_by_key(|id| &function(id).module);
-    let modules = ids.chunk_by(|a, b| function(a).module == function(b).module);
-    let (large, small): (Vec<_>, Vec<_>) = modules.partition(|ids| ids.iter().map(size).sum::<usize>() > lines / 2);
-
-    let mut runs: Vec<Vec<&[FunctionId]>> = large.iter().map(|module| module.chunks(1).collect()).collect();
-    runs.push(small);
-    let mut unique = names::Unique::default();
-    let mut groups: Vec<(String, BTreeSet<FunctionId>)> = vec![];
-    for run in runs {
-        let mut filled = usize::MAX;
-        for piece in run {
-            let added: usize = piece.iter().map(size).sum();
-            if filled >= lines || added >= lines {
-                groups.push((unique.of(names::identifier(&function(&piece[0]).module)), BTreeSet::new()));
-                filled = 0;
-            }
-            filled += added;
-            groups.last_mut().into_iter().for_each(|(_, functions)| functions.extend(piece));
-        }
-    }
-    groups
 }
