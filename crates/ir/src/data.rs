@@ -33,7 +33,7 @@ impl Literal {
 }
 
 /// A byte offset in the source of the module with this number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub module: u32,
     pub offset: u32,

@@ -75,7 +75,7 @@ pub struct Function {
     pub blocks: Vec<Block>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Block {
     pub parameters: Vec<Variable>,
     pub steps: Vec<Step>,
@@ -94,7 +94,7 @@ pub enum Atom {
     Constant(ConstantId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub result: Variable,
     pub operation: Operation,
@@ -102,7 +102,7 @@ pub struct Step {
     pub place: Place,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Primitive(Primitive),
     /// A new cell with the operands as its one or more fields.
@@ -122,7 +122,7 @@ pub enum Operation {
     Host(Arc<Host>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum End {
     Jump(BlockId, Vec<Atom>),
     /// The arms test tags of one family, or integers. With no default, no other value can occur.

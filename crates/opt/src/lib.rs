@@ -44,6 +44,10 @@ pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
     program.functions.par_iter_mut().for_each(passes::simplify::simplify);
     passes::prune::prune(&mut program);
     checked(&program, "removing unused parameters");
+
+    passes::twins::merge_twins(&mut program);
+    passes::prune::prune(&mut program);
+    checked(&program, "merging twins");
     program
 }
 

@@ -7,6 +7,7 @@ pub mod inline;
 pub mod prune;
 pub mod simplify;
 pub mod tail;
+pub mod twins;
 pub mod unroll;
 pub mod unused;
 

@@ -1,7 +1,7 @@
 //! Tidies one function: forwards parameters that always get one value, joins blocks, and removes what is not used.
 
 use heff_ir::Literal;
-use heff_ir::flat::{Atom, Block, BlockId, End, Function, Operation, Variable};
+use heff_ir::flat::{Atom, Block, BlockId, End, Function, FunctionId, Operation, Step, Variable};
 use heff_ir::term::Test;
 
 pub fn simplify(function: &mut Function) {
@@ -77,11 +77,11 @@ fn has_effect(operation: &Operation) -> bool {
     }
 }
 
-/// Which variables the function's effects and results depend on. `is_needed` says which operands of an end count.
-pub fn used_variables(function: &Function, is_needed: impl Fn(&End, usize) -> bool) -> Vec<bool> {
+/// Which variables the function's effects and results depend on. `is_needed` says which parameters of others count.
+pub fn used_variables(function: &Function, is_needed: impl Fn(FunctionId, usize) -> bool) -> Vec<bool> {
     enum Source<'a> {
         Outside,
-        Step(&'a [Atom]),
+        Step(&'a Step),
         Parameter(usize, usize),
     }
     let sources = jumps(function);
@@ -94,7 +94,7 @@ pub fn used_variables(function: &Function, is_needed: impl Fn(&End, usize) -> bo
             .enumerate()
             .for_each(|(position, parameter)| origin[parameter.index()] = Source::Parameter(index, position));
         for step in &block.steps {
-            origin[step.result.index()] = Source::Step(&step.operands);
+            origin[step.result.index()] = Source::Step(step);
             work.extend(step.operands.iter().filter(|_| has_effect(&step.operation)));
         }
         if !matches!(block.end, End::Jump(..)) {
@@ -104,7 +104,7 @@ pub fn used_variables(function: &Function, is_needed: impl Fn(&End, usize) -> bo
                     .operands()
                     .iter()
                     .enumerate()
-                    .filter(|&(position, _)| is_needed(&block.end, position))
+                    .filter(|&(position, _)| block.end.callee().is_none_or(|callee| is_needed(callee, position)))
                     .map(|(_, atom)| atom),
             );
         }
@@ -116,7 +116,10 @@ pub fn used_variables(function: &Function, is_needed: impl Fn(&End, usize) -> bo
             .filter(|variable| !std::mem::replace(&mut used[variable.index()], true))
             .map(|variable| &origin[variable.index()])
         {
-            Some(Source::Step(operands)) => work.extend(*operands),
+            Some(Source::Step(Step { operation: Operation::Closure(code), operands, .. })) => {
+work.extend((0..operands.len()).filter(|&position| is_needed(*code, position)).map(|position| &operands[position]))
+}
+Some(Source::Step(step)) => work.extend(&step.operands),
             Some(&Source::Parameter(block, position)) => {
                 work.extend(sources[block].iter().map(|&source| &function.blocks[source].end.operands()[position]))
             }

@@ -1,56 +1,83 @@
-//! Removes the parameters that a function does not use, from it and from its calls.
+//! Removes the parameters that a function does not use, from it, from its calls and from what its closures capture.
+//!
+//! A capture that is never used would still keep its value alive and shared.
 
-use heff_ir::flat::{Constant, End, Operation, Program};
+use heff_ir::flat::{Atom, Constant, ConstantId, End, Function, FunctionId, Operation, Program};
+use rustc_hash::FxHashMap;
 
 use super::components;
 use super::simplify::{keep, used_variables};
 
 pub fn remove_unused_parameters(program: &mut Program) {
-    // What the outside or a closure calls keeps its parameters.
-    let mut is_fixed = vec![false; program.functions.len()];
-    let steps = program.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.steps);
-    let closures =
-        steps.filter_map(|step| if let Operation::Closure(code) = &step.operation { Some(code) } else { None });
-    let constants = program
-        .constants
-        .iter()
-        .filter_map(|constant| if let Constant::Closure(code) = constant { Some(code) } else { None });
-    closures.chain(constants).chain(&program.roots).for_each(|id| is_fixed[id.index()] = true);
+    let needed = needed_parameters(program);
+    let mut bare: FxHashMap<FunctionId, Atom> = FxHashMap::default();
+    for (function, flags) in program.functions.iter_mut().zip(&needed) {
+        keep(&mut function.blocks[0].parameters, flags);
+        let mut constants = FxHashMap::default();
+        for block in &mut function.blocks {
+            if let End::Call { function: callee, arguments, .. } | End::TailCall(callee, arguments) = &mut block.end {
+                keep(arguments, &needed[callee.index()]);
+            }
+            block.steps.retain_mut(|step| {
+                let Operation::Closure(code) = step.operation else { return true };
+                keep(&mut step.operands, &needed[code.index()]);
+                if step.operands.is_empty() {
+                    let constant = bare.entry(code).or_insert_with(|| {
+                        program.constants.push(Constant::Closure(code));
+                        Atom::Constant(ConstantId(program.constants.len() as u32 - 1))
+                    });
+                    constants.insert(step.result, constant.clone());
+                }
+                !step.operands.is_empty()
+            });
+        }
+        for atom in function.blocks.iter_mut().flat_map(|block| block.operands_mut()) {
+            if let Some(constant) = atom.variable().and_then(|variable| constants.get(&variable)) {
+                *atom = constant.clone();
+            }
+        }
+    }
+}
 
-    let mut needed: Vec<_> = program
-        .functions
-        .iter()
-        .zip(&is_fixed)
-        .map(|(function, &is_fixed)| vec![is_fixed; function.parameters().len()])
-        .collect();
-    let edges: Vec<Vec<_>> = program
-        .functions
-        .iter()
-        .map(|function| function.blocks.iter().filter_map(|block| block.end.callee()).collect())
-        .collect();
+/// The code of each closure that a function makes, and how many values it captures.
+fn closures(function: &Function) -> impl Iterator<Item = (FunctionId, usize)> {
+    function.steps().filter_map(|step| match step.operation {
+        Operation::Closure(code) => Some((code, step.operands.len())),
+        _ => None,
+    })
+}
+
+fn needed_parameters(program: &Program) -> Vec<Vec<bool>> {
+    let mut needed: Vec<_> = program.functions.iter().map(|function| vec![false; function.parameters().len()]).collect();
+    // Whoever calls a root or applies a closure passes all of its arguments.
+    let constants = program.constants.iter().filter_map(|constant| match constant {
+        Constant::Closure(code) => Some(code),
+        Constant::Cell(..) => None,
+    });
+    let bare = constants.chain(&program.roots).map(|code| (*code, 0));
+    for (code, captures) in program.functions.iter().flat_map(closures).chain(bare) {
+        needed[code.index()][captures..].fill(true);
+    }
+    let mentioned = |function: &Function| {
+        let callees = function.blocks.iter().filter_map(|block| block.end.callee());
+        callees.chain(closures(function).map(|(code, _)| code)).collect()
+    };
+    let edges: Vec<Vec<_>> = program.functions.iter().map(mentioned).collect();
     for cycle in components(&edges) {
         let is_recursive = cycle.len() > 1 || edges[cycle[0].index()].contains(&cycle[0]);
         loop {
             let mut changed = false;
-            for id in cycle.iter().rev().filter(|id| !is_fixed[id.index()]) {
+            for id in cycle.iter().rev() {
                 let function = &program.functions[id.index()];
-                let used = used_variables(function, |end, position| {
-                    end.callee().is_none_or(|callee| needed[callee.index()][position])
-                });
-                let flags: Vec<_> = function.parameters().iter().map(|parameter| used[parameter.index()]).collect();
-                changed |= std::mem::replace(&mut needed[id.index()], flags) != needed[id.index()];
+                let used = used_variables(function, |callee, position| needed[callee.index()][position]);
+                for (flag, parameter) in needed[id.index()].iter_mut().zip(function.parameters()) {
+                    changed |= used[parameter.index()] && !std::mem::replace(flag, true);
+                }
             }
             if !(changed && is_recursive) {
                 break;
             }
         }
     }
-    for (function, flags) in program.functions.iter_mut().zip(&needed) {
-        keep(&mut function.blocks[0].parameters, flags);
-        for block in &mut function.blocks {
-            if let End::Call { function: callee, arguments, .. } | End::TailCall(callee, arguments) = &mut block.end {
-                keep(arguments, &needed[callee.index()]);
-            }
-        }
-    }
+    needed
 }
