@@ -39,6 +39,7 @@ pub fn fold(primitive: Primitive, arguments: &[Literal]) -> Option<Folded> {
                 | FloatAtan2
                 | FloatPow
                 | OnWindows
+                | Disguise
         )
     );
     if varies || primitive.has_effect() {

@@ -4,9 +4,14 @@ use heff_ir::Literal;
 use heff_ir::flat::{Atom, Block, BlockId, End, Function, FunctionId, Operation, Step, Variable};
 use heff_ir::term::Test;
 
+use super::known::use_known_values;
+
 pub fn simplify(function: &mut Function) {
     loop {
         order_blocks(function);
+        if use_known_values(function) {
+            order_blocks(function);
+        }
         let changed = forward_parameters(function) | remove_unused(function) | shorten_jumps(function);
         if !changed {
             return renumber_variables(function);
@@ -116,10 +121,10 @@ pub fn used_variables(function: &Function, is_needed: impl Fn(FunctionId, usize)
             .filter(|variable| !std::mem::replace(&mut used[variable.index()], true))
             .map(|variable| &origin[variable.index()])
         {
-            Some(Source::Step(Step { operation: Operation::Closure(code), operands, .. })) => {
-work.extend((0..operands.len()).filter(|&position| is_needed(*code, position)).map(|position| &operands[position]))
-}
-Some(Source::Step(step)) => work.extend(&step.operands),
+            Some(Source::Step(Step { operation: Operation::Closure(code), operands, .. })) => work.extend(
+                (0..operands.len()).filter(|&position| is_needed(*code, position)).map(|position| &operands[position]),
+            ),
+            Some(Source::Step(step)) => work.extend(&step.operands),
             Some(&Source::Parameter(block, position)) => {
                 work.extend(sources[block].iter().map(|&source| &function.blocks[source].end.operands()[position]))
             }

@@ -6,6 +6,9 @@ use heff_ir::Place;
 use heff_ir::flat::{Atom, Block, Constant, End, FunctionId, Operation, Program};
 use rustc_hash::FxHashMap;
 
+/// Copies that differ only that many calls away are too slow to tell apart, and then none is merged.
+const MOST_ROUNDS: usize = 200;
+
 fn for_each_function_mut(blocks: &mut [Block], mut visit: impl FnMut(&mut FunctionId)) {
     for block in blocks {
         for step in &mut block.steps {
@@ -45,7 +48,10 @@ pub fn merge_twins(program: &mut Program) {
         }
         (&function.module, &function.name, &function.exits, blocks)
     }));
-    loop {
+    for round in 0.. {
+        if round == MOST_ROUNDS {
+            return;
+        }
         let around = |ids: &Vec<FunctionId>| ids.iter().map(|id| classes[id.index()]).collect::<Vec<_>>();
         let finer = firsts(classes.iter().zip(mentioned.iter().map(around)));
         if std::mem::replace(&mut classes, finer) == classes {

@@ -48,7 +48,8 @@ fn closures(function: &Function) -> impl Iterator<Item = (FunctionId, usize)> {
 }
 
 fn needed_parameters(program: &Program) -> Vec<Vec<bool>> {
-    let mut needed: Vec<_> = program.functions.iter().map(|function| vec![false; function.parameters().len()]).collect();
+    let mut needed: Vec<_> =
+        program.functions.iter().map(|function| vec![false; function.parameters().len()]).collect();
     // Whoever calls a root or applies a closure passes all of its arguments.
     let constants = program.constants.iter().filter_map(|constant| match constant {
         Constant::Closure(code) => Some(code),

@@ -8,15 +8,17 @@ use std::sync::LazyLock;
 use heff_eval::Folded;
 use heff_ir::flat::{Atom, End, Operation};
 use heff_ir::term::Test;
-use heff_ir::{Literal, Primitive, Representation, Simple, Tag};
+use heff_ir::{FamilyKind, Literal, Primitive, Representation, Simple, Tag};
 
 use super::attempt::Attempt;
 use super::code::{Apply, Case, Node, Operand, Slot};
 use super::value::{Environment, History, Kind, Stack, Static, Value, Values, erased};
 use super::witness::{Recorder, Server};
+use crate::passes::known::folded;
 
 /// A longer list is not worth knowing.
 const LONGEST_KNOWN_LIST: usize = 8;
+const MOST_FIELDS_READ: usize = 128;
 
 static BOOLEANS: LazyLock<[Tag; 2]> = LazyLock::new(|| [false, true].map(Tag::bool));
 
@@ -183,6 +185,13 @@ impl<'a> Attempt<'_, 'a> {
             Node::Field(record, tag, index) => {
                 let record = self.operand(record, environment);
                 self.record_opening(&record, environment, None);
+                // All of a record's fields are read at once. It may then die, and leave an array in it unique.
+                let record = match tag.family.kind {
+                    FamilyKind::Record if tag.arity() <= MOST_FIELDS_READ => {
+                        self.taken_apart(tag, &tag.variant().fields, &record)
+                    }
+                    _ => record,
+                };
                 Some(self.field(&record, tag, *index, &tag.variant().fields[*index as usize]))
             }
             Node::Primitive(primitive, operands) => {
@@ -204,17 +213,7 @@ impl<'a> Attempt<'_, 'a> {
     }
 
     fn primitive(&mut self, primitive: Primitive, operands: Vec<Atom>) -> Option<Value<'a>> {
-        let literals: Option<Vec<_>> = operands
-            .iter()
-            .map(|atom| {
-                if let Atom::Literal(literal) = atom {
-                    Some(literal.clone()).filter(|literal| *literal != Literal::Erased)
-                } else {
-                    None
-                }
-            })
-            .collect();
-        match literals.and_then(|literals| heff_eval::fold(primitive, &literals)) {
+        match folded(primitive, &operands) {
             Some(Folded::Literal(literal)) => Some(Value::Atom(Atom::Literal(literal))),
             Some(Folded::Bool(holds)) => Some(self.data(&BOOLEANS[usize::from(holds)], Values::new())),
             None => Some(Value::Atom(self.emit(Operation::Primitive(primitive), operands, "")))
@@ -353,12 +352,18 @@ impl<'a> Attempt<'_, 'a> {
         let Some((Test::Tag(tag), names)) = case.arms.get(arm).map(|arm| (arm.test, &arm.fields)) else {
             return subject.clone();
         };
+        self.taken_apart(tag, names, subject)
+    }
+
+    fn taken_apart(&mut self, tag: &'a Tag, names: &[impl AsRef<str>], subject: &Value<'a>) -> Value<'a> {
         if let Some(known) = self.known_data(subject) {
             return Value::Static(known);
         }
         let whole = self.build(subject);
-        let fields =
-            (0..).zip(names).map(|(index, name)| self.field(&Value::Atom(whole.clone()), tag, index, name)).collect();
+        let fields = (0..)
+            .zip(names)
+            .map(|(index, name)| self.field(&Value::Atom(whole.clone()), tag, index, name.as_ref()))
+            .collect();
         let known = self.whole.heap.make(Kind::Data(tag), fields, &History::default());
         if let Atom::Variable(variable) = whole {
             self.learnt.entry(variable).or_default().push((self.block, known.clone()));
