@@ -7,4 +7,4 @@ mod builder;
 mod derive;
 
 pub use binary::{binary, binary_pattern};
-pub use derive::{Derived, derive};
+pub use derive::{Derived, derive, mentions};

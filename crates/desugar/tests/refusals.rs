@@ -9,7 +9,9 @@ use heff_syntax::ast::{DeclarationKind, ExprKind, PatternKind};
 fn check(text: &str, code: &str, place: &str) {
     let arena = Bump::new();
     let refusal = match heff_syntax::parse(&arena, text).file.declarations[0].kind {
-        DeclarationKind::Type(declaration) => derive(&arena, declaration, declaration.deriving[0]).err(),
+        DeclarationKind::Type(declaration) => {
+            derive(&arena, declaration, declaration.deriving[0]).map_or_else(Some, |derived| derived.problem)
+        }
         DeclarationKind::Equation(equation) => match (equation.parameters.first(), equation.bodies[0].body) {
             (None, body) if let ExprKind::Binary(segments) = body.kind => binary(&arena, body.span, segments).err(),
             (Some(pattern), _) if let PatternKind::Binary(segments) = pattern.kind => {

@@ -23,6 +23,7 @@ known! {
     list: "builtin" "List",
     lazy: "builtin" "Lazy",
     pair: "prelude" "Pair",
+    empty: "prelude" "Empty",
     maybe: "prelude" "Maybe",
     otherwise: "prelude" "otherwise",
     coe: "prelude" "Coe",

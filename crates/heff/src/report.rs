@@ -1,6 +1,6 @@
 //! Diagnostics for people, in the style of rustc, and for programs, as JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::sync::Mutex;
 
@@ -78,6 +78,7 @@ impl<'p> Findings<'p> {
 
     fn print_here(&self) {
         for (source, diagnostics) in &self.0 {
+            let diagnostics = without_repeats(diagnostics);
             for text in diagnostics.iter().take(MOST_SHOWN).map(|diagnostic| render(source, diagnostic)) {
                 if PRINTED.lock().is_ok_and(|mut printed| printed.insert(text.clone())) {
                     anstream::eprintln!("{text}\n");
@@ -104,6 +105,25 @@ impl<'p> Findings<'p> {
         }
         Ok(())
     }
+}
+
+/// One import mends every use of a name, so only the first is shown, with a count of the others.
+fn without_repeats(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+    let (mut shown, mut places) = (Vec::<(Diagnostic, usize)>::new(), BTreeMap::new());
+    for diagnostic in diagnostics {
+        let fix = diagnostic.fixes.first().map(|fix| (&diagnostic.message, fix.span.start, &fix.replacement));
+        let place = fix.map_or(shown.len(), |fix| *places.entry(fix).or_insert(shown.len()));
+        match shown.get_mut(place) {
+            Some((_, others)) => *others += 1,
+            None => shown.push((diagnostic.clone(), 0)),
+        }
+    }
+    let counted = |(first, others): (Diagnostic, usize)| match others {
+        0 => first,
+        1 => first.note("the same goes for one more place in this file"),
+        _ => first.note(format!("the same goes for {others} more places in this file")),
+    };
+    shown.into_iter().map(counted).collect()
 }
 
 fn is_reached(program: Program, from: &[ModuleId], source: &Source) -> bool {

@@ -189,7 +189,8 @@ impl<'a> Outline<'a> {
     fn declare_derived(&mut self, derived: &mut Vec<(Span, heff_desugar::Derived<'a>)>) {
         // `Order` needs `Equality`, in whichever order they are written.
         derived.sort_by_key(|(_, derived)| !derived.equation.name.text.starts_with("instanceEquality"));
-        for (span, heff_desugar::Derived { signature, equation }) in derived.drain(..) {
+        for (span, heff_desugar::Derived { signature, equation, problem }) in derived.drain(..) {
+            self.diagnostics.extend(problem);
             let (name, equations) = (equation.name, vec![equation]);
             let clauses = Clauses { name, signature: Some(signature), equations, incomplete: false, doc: None, span };
             self.declare(name, span, None, DefinitionKind::Value(clauses)).derived = true;

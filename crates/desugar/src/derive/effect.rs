@@ -39,7 +39,16 @@ pub(super) fn derive<'a>(
         }
     };
     let shapes = |variant: &Variant| variant.fields.iter().map(|&field| shape(field, monad, answer)).collect();
-    let shapes: Vec<Vec<Shape>> = variants.iter().map(shapes).collect::<Result<_, _>>()?;
+    let ty = leading.iter().rfold(build.call("co", "HFunctor", []), |ty, parameter| {
+        build.arrow(Passing::Explicit, Some(parameter.name), parameter.ty, ty)
+    });
+    let shapes: Vec<Vec<Shape>> = match variants.iter().map(shapes).collect() {
+        Ok(shapes) => shapes,
+        Err(problem) => {
+            let broken = build.definition(Role::Plain, &name(declaration)?, ty, build.expr(ExprKind::Error));
+            return Ok(Derived { problem: Some(problem), ..broken });
+        }
+    };
 
     // A function that rebuilds an operation with `change` applied to what each field gives.
     let map = |parameters: &[&'a str], change: &dyn Fn(Part, Expr<'a>) -> Option<Expr<'a>>| {
@@ -71,9 +80,6 @@ pub(super) fn derive<'a>(
 
     let fields = [("f", build.applied(declaration, leading)), ("hfmap", hfmap), ("hmap", hmap), ("weave", weave)];
     let names: Vec<_> = leading.iter().map(|parameter| parameter.name).collect();
-    let ty = leading.iter().rfold(build.call("co", "HFunctor", []), |ty, parameter| {
-        build.arrow(Passing::Explicit, Some(parameter.name), parameter.ty, ty)
-    });
     Ok(build.definition(Role::Plain, &name(declaration)?, ty, build.lambda(&names, build.record(fields))))
 }
 
@@ -115,7 +121,7 @@ fn shape(field: Expr, monad: &str, answer: &str) -> Result<Shape, Diagnostic> {
 }
 
 /// Whether a type has a free variable. One that hides in rarer syntax is left for the checker to find.
-fn mentions(ty: Expr, variable: &str) -> bool {
+pub fn mentions(ty: Expr, variable: &str) -> bool {
     let has = |inner| mentions(inner, variable);
     match *ty.kind {
         ExprKind::Name(name) => name == variable,

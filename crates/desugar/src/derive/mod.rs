@@ -8,12 +8,15 @@ use heff_base::Diagnostic;
 use heff_syntax::ast::{Equation, Expr, Path, Pattern, Role, Signature, TypeBody, TypeDeclaration, Variant};
 
 use crate::builder::Builder;
+pub use effect::mentions;
 use instance::Theory;
 
 /// A definition, to be checked right after the type's declaration.
 pub struct Derived<'a> {
     pub signature: &'a Signature<'a>,
     pub equation: &'a Equation<'a>,
+    /// Why its value is an error. It is defined all the same, so that its uses are not errors too.
+    pub problem: Option<Diagnostic>,
 }
 
 /// What one entry of a type's `deriving` defines. An `Order` needs the type's `Equality` to be in scope.
@@ -78,6 +81,7 @@ impl<'a> Builder<'a> {
         Derived {
             signature: self.arena.alloc(Signature { role, names: self.slice([name]), ty }),
             equation: self.arena.alloc(Equation { name, parameters: &[], bodies: self.unguarded(value), locals: &[] }),
+            problem: None,
         }
     }
 }

@@ -76,7 +76,9 @@ impl<'q> Checker<'q> {
                 let diagnostic = Diagnostic::new("E0203", span, "`(<- …)` is not part of a statement here");
                 self.check(scope, inner, self.error);
                 self.give_up_on(expected);
-                self.report(diagnostic.note("it cannot reach out of a lambda, a guard or a delay to a `do` block"))
+                self.report(
+                    diagnostic.note("it needs a `do` block around it, with no lambda, guard or delay in between"),
+                )
             }
             ExprKind::Literal(Literal::Integer { .. } | Literal::Fraction(_))
             | ExprKind::Record(_)

@@ -299,8 +299,17 @@ impl<'q> Checker<'q> {
                 let owner = &self.modules[id.definition.module];
                 if owner.id == self.module && ["Equality", "Order", "Debug", "Hash"].contains(&theory) {
                     diagnostic.note(format!("add `deriving ({theory})` to `{}`", self.modules[id.definition].name.text))
-                } else if owner.instances.iter().any(|&index| is_it(DefinitionId { module: owner.id, index })) {
-                    self.suggest_import(diagnostic, &owner.source.name, None)
+                } else if let Some(found) =
+                    owner.instances.iter().map(|&index| DefinitionId { module: owner.id, index }).find(|&id| is_it(id))
+                {
+                    let (home, name) = (&owner.source.name, self.modules[found].name.text);
+                    if self.modules.can_see(self.module, found) {
+                        self.suggest_import(diagnostic, home, None)
+                    } else {
+                        diagnostic.note(format!(
+                            "`{home}` has one, but does not expose it: add `{name}` to its `module` line"
+                        ))
+                    }
                 } else if theory == "Show" {
                     diagnostic.note("`debug` gives a text for more types than `show` does")
                 } else {

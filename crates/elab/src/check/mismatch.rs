@@ -107,12 +107,32 @@ impl<'q> Checker<'q> {
             _ => match self.advice(actual, expected) {
                 Some(advice) => plain.note(advice),
                 None if found == wanted => plain.note("these are different types that have the same name"),
-                None => plain,
+                None => self.spell_out(plain, [expected, actual]),
             },
         };
         self.give_up_on(actual);
         self.give_up_on(expected);
         self.report(diagnostic)
+    }
+
+    /// Adds what the names of the two types stand for, since the difference is inside them.
+    fn spell_out(&mut self, mut diagnostic: Diagnostic, types: [Value<'q>; 2]) -> Diagnostic {
+        for ty in types {
+            let (folded, unfolded) = (self.show(ty), self.show(self.head(ty)));
+            // What has hidden binders is the inside of something abstract, such as evidence.
+            if folded != unfolded && self.sort_of(ty) == Sort::Small && !unfolded.contains('{') {
+                diagnostic = diagnostic.note(format!("`{folded}` is `{unfolded}`"));
+            }
+        }
+        let sum = |world| self.as_binary(world, self.known.sum);
+        let [expected, actual] = types.map(|ty| sum(self.as_binary(ty, self.known.co)?.0));
+        if let (Some((wanted, _)), Some((found, _))) = (expected, actual)
+            && sum(wanted).is_some() != sum(found).is_some()
+        {
+            return diagnostic
+                .note("`<+>` groups to the left, but a handler takes the first effect of `a <+> (b <+> c)`");
+        }
+        diagnostic
     }
 
     pub(super) fn too_large(&mut self, span: Span, ty: Value<'q>) -> Diagnostic {

@@ -160,8 +160,9 @@ impl<'q> Checker<'q> {
         if let DefinitionKind::Value(clauses) = &definition.kind
             && self.definition.is_some_and(is_unfinished)
         {
-            let is_function =
-                self.definition != Some(id) && clauses.equations.iter().all(|equation| !equation.parameters.is_empty());
+            let is_function = self.definition != Some(id)
+                && (self.as_binary(ty, self.known.co).is_some()
+                    || clauses.equations.iter().all(|equation| !equation.parameters.is_empty()));
             if signature.sort != Sort::Small && !scope.in_small {
                 return (self.report(large_recursion(span, name)), self.error);
             } else if scope.depth == 0 && !is_function && signature.sort != Sort::Type {

@@ -3,6 +3,7 @@
 //! Where paths meet, what follows is a local function of the variables that the paths may have assigned.
 
 use heff_base::{Diagnostic, Span};
+use heff_resolve::{Clauses, DefinitionKind};
 use heff_syntax::ast::{Block, Expr, ExprKind, Name, Passing, Pattern, PatternKind, Statement, StatementKind};
 
 use super::agenda::Guess;
@@ -347,15 +348,11 @@ impl<'q> Checker<'q> {
         let span = statement.span;
         match *statement.kind {
             StatementKind::Expr(Expr { kind: &ExprKind::Do(block), .. }) => self.statements(scope, flow, block, next),
-            StatementKind::Expr(expr) if matches!(next, Next::Nowhere) && self.never_ends(expr) => {
+            StatementKind::Expr(expr) if matches!(next, Next::Nowhere) && self.never_ends(scope, expr) => {
                 let unreachable = self.dynamic(Dynamic::Abandon(span.start));
-                self.bind(
-                    scope,
-                    flow,
-                    Operand::Written(expr),
-                    None,
-                    self.alloc(move |_: &mut Self, _, _, _| unreachable),
-                )
+                let empty = self.known.empty.map(|empty| self.global_value(empty));
+                let then = self.alloc(move |_: &mut Self, _, _, _| unreachable);
+                self.bind(scope, flow, Operand::Written(expr), empty, then)
             }
             StatementKind::Expr(expr) => self.run(scope, flow, Operand::Written(expr), next),
             StatementKind::If { ref condition, then, otherwise } => {
@@ -400,11 +397,17 @@ impl<'q> Checker<'q> {
         }
     }
 
-    fn never_ends(&mut self, expr: Expr<'q>) -> bool {
+    /// Whether an expression looks like one that gives no value. Checking it against `Empty` makes that certain.
+    fn never_ends(&mut self, scope: Scope<'q>, expr: Expr<'q>) -> bool {
         let expr = self.expand(expr);
         let (function, operands) = self.spine(expr);
         match (*function.kind, &operands.positional[..]) {
-            (ExprKind::Name("$"), &[Operand::Written(function), _]) => self.never_ends(function),
+            (ExprKind::Name("$"), &[Operand::Written(function), _]) => self.never_ends(scope, function),
+            _ if let Some(id) = self.as_global(scope, function)
+                && let DefinitionKind::Value(Clauses { signature: Some(signature), .. }) = self.modules[id].kind =>
+            {
+                gives_any_type(signature.ty)
+            }
             (ExprKind::Name(name) | ExprKind::Field(_, Name { text: name, .. }), _) => {
                 ["throw", "panic"].contains(&name)
             }
@@ -502,7 +505,7 @@ impl<'q> Checker<'q> {
             }
             Next::Nowhere => {
                 let diagnostic = Diagnostic::new("E0203", span, "the `else` of a `let` must not carry on past its end");
-                self.report(diagnostic.note("end it with `return`, `break`, `continue`, `throw`, `panic` or `abandon`"))
+                self.report(diagnostic.note("end it with `return`, `break`, `continue`, `abandon`, or a function that gives any type, as `throw` does"))
             }
         }
     }
@@ -622,4 +625,19 @@ impl<'q> Checker<'q> {
     pub(super) fn variable_pattern(&self, name: Name<'q>) -> Pattern<'q> {
         Pattern { span: name.span, kind: self.alloc(PatternKind::Variable(name.text)) }
     }
+}
+
+/// Whether a signature ends in a type variable that no argument mentions, alone or as what a computation gives.
+fn gives_any_type(mut ty: Expr) -> bool {
+    let mut binders = vec![];
+    while let ExprKind::Arrow(binder, rest) = *ty.kind {
+        binders.push(binder);
+        ty = rest;
+    }
+    if let ExprKind::Apply(_, [.., last]) = *ty.kind {
+        ty = last.value;
+    }
+    let ExprKind::Name(result) = *ty.kind else { return false };
+    binders.iter().any(|binder| binder.names.iter().any(|name| name.text == result))
+        && !binders.iter().any(|binder| heff_desugar::mentions(binder.ty, result))
 }
