@@ -61,6 +61,7 @@ struct Job<'a> {
 pub fn compile(program: &Program, providers: &[Provider], options: &Options, cache_dir: &Path) -> Result<PathBuf> {
     let shared = cache::shared_directory(cache_dir);
     let providers = Provider::reached(providers, program);
+    refuse_windows(options, &providers)?;
     let features = Features::of(&providers);
     let compiler = Compiler::new(options, features, &shared)?;
 
@@ -95,6 +96,19 @@ pub fn compile(program: &Program, providers: &[Provider], options: &Options, cac
     })?;
     [cache_dir, &shared].into_iter().for_each(cache::trim);
     Ok(executable)
+}
+
+/// The runtime and the providers are written for POSIX.
+fn refuse_windows(options: &Options, providers: &[&Provider]) -> Result<()> {
+    if options.target.as_ref().map_or(cfg!(windows), |target| target.contains("windows")) {
+        let modules = providers.iter().map(|provider| format!("`{}`", provider.module));
+        let missing: Vec<_> = modules.chain(["heff's runtime".into()]).collect();
+        bail!(
+            "this program needs what is missing on Windows: {}. Build it for Linux, and run it in WSL",
+            missing.join(", ")
+        );
+    }
+    Ok(())
 }
 
 impl Job<'_> {

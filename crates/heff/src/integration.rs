@@ -119,10 +119,6 @@ struct Scratch(tempfile::TempDir);
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        use std::os::unix::fs::PermissionsExt;
-        let entries = walkdir::WalkDir::new(self.0.path()).into_iter().flatten();
-        for directory in entries.filter(|entry| entry.file_type().is_dir()) {
-            let _ = fs::set_permissions(directory.path(), fs::Permissions::from_mode(0o700));
-        }
+        let _ = heff_project::set_directory_modes(self.0.path(), 0o700);
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 
 use crate::commands::Command;
-use crate::{app, child, complete};
+use crate::{app, complete};
 
 /// Whether the words are a command that only lacks something, or are no words at all.
 fn is_unfinished(words: &[OsString]) -> bool {
@@ -35,7 +35,8 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
                 writeln!(std::io::stdout(), "{}", app::command_line(&chosen))?;
             }
         }
-        Some(child::LEAD) => return Err(child::become_leader(rest)),
+        #[cfg(unix)]
+        Some(crate::child::LEAD) => return Err(crate::child::become_leader(rest)),
         _ if app::has_terminal() && std::io::stdout().is_terminal() && is_unfinished(words) => {
             if let Some(chosen) = app::choose(&Command::table(), &as_text(words))? {
                 eprintln!("{}", app::command_line(&chosen));

@@ -127,15 +127,8 @@ fn without_repeats(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
 }
 
 fn is_reached(program: Program, from: &[ModuleId], source: &Source) -> bool {
-    let (mut pending, mut seen) = (from.to_vec(), BTreeSet::new());
-    while let Some(id) = pending.pop() {
-        let module = &program.modules()[id];
-        if std::ptr::eq(module.source, source) {
-            return true;
-        }
-        pending.extend(module.imports.iter().filter_map(|import| import.module).filter(|&id| seen.insert(id)));
-    }
-    false
+    let reached = |&root: &ModuleId| program.modules().reached(root, |_| true);
+    from.iter().flat_map(reached).any(|module| std::ptr::eq(module.source, source))
 }
 
 /// With colours, which `anstream` takes out where they are not wanted.

@@ -124,7 +124,12 @@ impl Watch {
 /// Runs this same command again at each change, until Ctrl-C. In those runs it gives `None` at once.
 pub fn rerun_on_change(workspace: &Workspace) -> Result<Option<ExitCode>> {
     const WATCHER: &str = "HEFF_WATCHED_BY";
-    if std::env::var(WATCHER).is_ok_and(|watcher| watcher == std::os::unix::process::parent_id().to_string()) {
+    // An integration test inherits the variable, and may start a watcher of its own.
+    #[cfg(unix)]
+    let is_parent = |watcher: String| watcher == std::os::unix::process::parent_id().to_string();
+    #[cfg(windows)]
+    let is_parent = |_: String| true;
+    if std::env::var(WATCHER).is_ok_and(is_parent) {
         return Ok(None);
     }
     let mut watch = Watch::new(workspace, &["app", "test", "bench"])?;

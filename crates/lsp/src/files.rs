@@ -3,7 +3,6 @@
 //! A file on disk is parsed once. Each use compares its size and time, so no answer waits on a watcher to be right.
 
 use std::collections::VecDeque;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -31,7 +30,7 @@ pub struct Document {
 }
 
 /// What changes when a file does.
-type Stamp = Option<(u64, u64, i64, i64)>;
+type Stamp = Option<(u64, u64, (i64, i64))>;
 
 #[derive(Default)]
 struct Cache {
@@ -51,7 +50,22 @@ pub struct Files {
 
 fn stamp(path: &Path) -> Stamp {
     let file = std::fs::metadata(path).ok().filter(|metadata| metadata.is_file())?;
-    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    Some((identity(&file), file.len(), changed(&file)))
+}
+
+/// What tells a file or a directory from one that takes its place.
+pub(crate) fn identity(file: &std::fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(file);
+    #[cfg(windows)]
+    return std::os::windows::fs::MetadataExt::creation_time(file);
+}
+
+fn changed(file: &std::fs::Metadata) -> (i64, i64) {
+    #[cfg(unix)]
+    return (std::os::unix::fs::MetadataExt::ctime(file), std::os::unix::fs::MetadataExt::ctime_nsec(file));
+    #[cfg(windows)]
+    return (std::os::windows::fs::MetadataExt::last_write_time(file).cast_signed(), 0);
 }
 
 /// Where the embedded library is written out, for editors to open.

@@ -51,7 +51,7 @@ impl Watcher {
             }
         }
         let existing = |(path, is_deep): (PathBuf, bool)| {
-            let inode = std::os::unix::fs::MetadataExt::ino(&path.metadata().ok()?);
+            let inode = crate::files::identity(&path.metadata().ok()?);
             Some((path.canonicalize().ok()?, inode, is_deep))
         };
         let wanted: BTreeSet<_> = directories.into_iter().filter_map(existing).collect();

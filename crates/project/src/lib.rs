@@ -4,6 +4,7 @@ mod data;
 mod edit;
 pub mod git;
 mod manifest;
+mod modes;
 mod name;
 mod selection;
 mod store;
@@ -13,6 +14,7 @@ mod version;
 
 pub use edit::with_requirement;
 pub use manifest::{Backend, Build, Manifest, Package, Replace, Require};
+pub use modes::set_directory_modes;
 pub use name::{PackagePath, check_name, suggest_name};
 pub use selection::{Dependency, select};
 pub use store::{Fetcher, Store};

@@ -141,7 +141,7 @@ impl Fetcher {
             fs::create_dir_all(directory.parent().unwrap_or(&self.store.root))?;
             fs::rename(draft, &directory)?;
         }
-        tree::set_directory_modes(&directory, 0o555)?;
+        crate::set_directory_modes(&directory, 0o555)?;
         Ok((directory, hash))
     }
 }

@@ -1,17 +1,14 @@
 //! A git tree as a directory of read-only files, and a directory's hash as a git tree.
 
-use std::ffi::OsStr;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{BufRead, Read, Seek, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result, bail};
 use sha1_smol::{Digest, Sha1};
-use walkdir::WalkDir;
 
 use crate::git;
+use crate::modes::{is_executable, path_of, set_directory_modes, set_mode, symlink};
 
 /// Writes each file's exact bytes, which a checkout would pass through filters and attributes.
 pub(crate) fn write(repository: &Path, tree: &str, target: &Path) -> Result<()> {
@@ -20,7 +17,7 @@ pub(crate) fn write(repository: &Path, tree: &str, target: &Path) -> Result<()> 
     // Each is `MODE TYPE HASH`, a tab, and the path.
     for entry in listing.split(|&byte| byte == 0).filter(|entry| !entry.is_empty()) {
         let tab = entry.iter().position(|&byte| byte == b'\t').context("git listed a tree in an unknown form")?;
-        let path = Path::new(OsStr::from_bytes(&entry[tab + 1..]));
+        let path = path_of(&entry[tab + 1..])?;
         let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         if entry.starts_with(b"160000") || !path.components().all(is_plain) {
             bail!("a package cannot hold `{}`, which is a submodule or has a forbidden name", path.display());
@@ -39,12 +36,12 @@ pub(crate) fn write(repository: &Path, tree: &str, target: &Path) -> Result<()> 
             links.push((path, bytes));
         } else {
             fs::write(&file, bytes)?;
-            fs::set_permissions(&file, Permissions::from_mode(if mode == b"100755" { 0o555 } else { 0o444 }))?;
+            set_mode(&file, if mode == b"100755" { 0o555 } else { 0o444 })?;
         }
     }
     // Links come last, so that nothing is written through one.
     for (path, destination) in &links {
-        symlink(OsStr::from_bytes(destination), target.join(path))?;
+        symlink(path_of(destination)?, target.join(path))?;
     }
     let root = target.canonicalize()?;
     match links.iter().find(|(path, _)| !target.join(path).canonicalize().is_ok_and(|real| real.starts_with(&root))) {
@@ -62,14 +59,6 @@ fn next_blob(contents: &mut &[u8]) -> Result<Vec<u8>> {
     contents.read_exact(&mut bytes)?;
     bytes.pop();
     Ok(bytes)
-}
-
-pub(crate) fn set_directory_modes(root: &Path, mode: u32) -> Result<()> {
-    let directories = WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
-    for directory in directories {
-        fs::set_permissions(directory.path(), Permissions::from_mode(mode))?;
-    }
-    Ok(())
 }
 
 pub(crate) fn remove(root: &Path) -> Result<()> {
@@ -95,15 +84,14 @@ pub(crate) fn hash(directory: &Path) -> Result<Digest> {
         let (mode, digest) = if metadata.is_dir() {
             ("40000", hash(&path)?)
         } else if metadata.is_symlink() {
-            ("120000", object("blob", fs::read_link(&path)?.as_os_str().as_bytes()))
+            ("120000", object("blob", fs::read_link(&path)?.as_os_str().as_encoded_bytes()))
         } else {
-            let is_executable = metadata.permissions().mode() & 0o100 != 0;
-            (if is_executable { "100755" } else { "100644" }, object("blob", &fs::read(&path)?))
+            (if is_executable(&metadata) { "100755" } else { "100644" }, object("blob", &fs::read(&path)?))
         };
         let name = entry.file_name();
         // Git orders a directory as if its name ended in a slash.
-        let order = [name.as_bytes(), if metadata.is_dir() { b"/" } else { b"" }].concat();
-        entries.push((order, [mode.as_bytes(), b" ", name.as_bytes(), b"\0", &digest.bytes()].concat()));
+        let order = [name.as_encoded_bytes(), if metadata.is_dir() { b"/" } else { b"" }].concat();
+        entries.push((order, [mode.as_bytes(), b" ", name.as_encoded_bytes(), b"\0", &digest.bytes()].concat()));
     }
     entries.sort();
     Ok(object("tree", &entries.into_iter().flat_map(|(_, entry)| entry).collect::<Vec<_>>()))

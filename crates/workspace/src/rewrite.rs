@@ -1,8 +1,7 @@
 //! Replacing a user's file.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -12,7 +11,9 @@ pub fn rewrite(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let real = if path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
         let mut builder = tempfile::Builder::new();
-        builder.prefix(".heff-").permissions(Permissions::from_mode(0o666));
+        builder.prefix(".heff-");
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut draft = builder.tempfile_in(real.parent().unwrap_or(&real))?;
         if let Ok(old) = fs::metadata(&real) {
             draft.as_file().set_permissions(old.permissions())?;

@@ -84,8 +84,7 @@ impl Bench {
                 Ok(None)
             })?;
             if let Some(problem) = problem {
-                eprintln!("heff: bad --run pattern `{}`: {problem}", options.pattern);
-                return Ok(ExitCode::from(2));
+                return Ok(super::test::refuse_pattern(&options, &problem));
             }
         }
         if tally.measured + tally.failed == 0 {

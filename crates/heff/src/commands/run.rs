@@ -9,6 +9,7 @@ use heff_build::native::Options;
 use heff_project::Build;
 use heff_workspace::Workspace;
 
+use crate::child::replace_with;
 use crate::native::{self, Request};
 
 #[derive(clap::Args)]
@@ -71,15 +72,4 @@ impl Run {
         replace_with(Command::new(&executable).args(self.args))
             .with_context(|| format!("cannot run {}", executable.display()))
     }
-}
-
-/// The program takes heff's place, so that signals and the exit status are its own.
-#[cfg(unix)]
-fn replace_with(command: &mut Command) -> std::io::Result<ExitCode> {
-    Err(std::os::unix::process::CommandExt::exec(command))
-}
-
-#[cfg(not(unix))]
-fn replace_with(command: &mut Command) -> std::io::Result<ExitCode> {
-    std::process::exit(command.status()?.code().unwrap_or(1))
 }

@@ -72,8 +72,7 @@ impl Test {
                 Ok(more) => results.extend(more),
                 Err(problem) => {
                     drop(progress);
-                    eprintln!("heff: bad --run pattern `{}`: {problem}", options.pattern);
-                    return Ok(ExitCode::from(2));
+                    return Ok(refuse_pattern(&options, &problem));
                 }
             }
         }
@@ -82,6 +81,11 @@ impl Test {
         out.write_all(test_report::render(&results).as_bytes())?;
         Ok(if results.iter().all(FileResult::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+pub(super) fn refuse_pattern(options: &Options, problem: &str) -> ExitCode {
+    eprintln!("heff: bad --run pattern `{}`: {problem}", options.pattern);
+    ExitCode::from(2)
 }
 
 /// Checks the first modules and prints the errors that were not expected, then tests those that have none.
