@@ -51,6 +51,21 @@ test("the to-do list fetches its items, and takes new ones as text", async () =>
   await (await open(url)).waitForSelector("p::-p-text(the server says 404)");
 });
 
+test("Sprig runs a generator and catches an error, and shows one that is not caught", async () => {
+  const sprig = join(work, "sprig");
+  cpSync(join(repository, "examples/sprig"), sprig, { recursive: true });
+  heff("compile app/playground/main.hf playground.js --backend=page", sprig);
+  const html = join(sprig, "index.html");
+  writeFileSync(html, readFileSync(html, "utf8").replace(".heff/bin/", ""));
+  const page = await openFile(html);
+  await page.click("button");
+  assert.deepEqual(await texts(page, "output div"), ["1", "4", "9", "caught: `/` cannot take (1 0)"]);
+  await photograph(page, "sprig");
+  await page.$eval("textarea", (area) => (area.value = "(nope)"));
+  await page.click("button");
+  assert.deepEqual([await texts(page, "output > *"), page.errors], [["line 1: `nope` is not defined"], []]);
+});
+
 test("each event runs under its handlers, and a failure ends only its own run", async () => {
   heff("compile listening.hf listening.js --backend=page");
   const script = readFileSync(join(work, "listening.js"), "utf8");

@@ -200,10 +200,15 @@ fn dev_restarts_after_a_good_build_only_and_leaves_no_child() {
 fn another_target_is_built_through_zig_and_only_so() {
     let sandbox = Sandbox::with_shop();
     sandbox.fails("shop", "env HEFF_CC=cc heff build --target aarch64-linux-gnu", "needs zig");
+    sandbox.fails("shop", "heff build --target x86_64-windows-gnu", "missing on Windows: `std.io`");
     let output = sandbox.output("shop", "heff build --target aarch64-linux-gnu");
     // `.ci/run` installs zig, but `cargo test` does not need it.
     if !String::from_utf8_lossy(&output.stderr).contains("needs zig") {
         const ELF_MACHINE_AARCH64: [u8; 2] = [183, 0];
         assert_eq!(fs::read(sandbox.path("shop/.heff/bin/shop")).unwrap()[18..20], ELF_MACHINE_AARCH64);
+        // Where Debian's libc6-arm64-cross puts the C library.
+        if crate::machine::has(&["qemu-aarch64", "/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1"]) {
+            assert_eq!(sandbox.run("shop", "qemu-aarch64 -L /usr/aarch64-linux-gnu .heff/bin/shop"), "Hello, world!\n");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::sandbox::{HEFF, Sandbox};
+use crate::sandbox::{HEFF, REPOSITORY, Sandbox};
 
 #[test]
 fn check_lists_what_would_change_and_writes_nothing() {
@@ -48,6 +48,6 @@ fn the_filter_knows_the_fixities_of_imports() {
 }
 
 #[test]
-fn the_library_is_formatted() {
-    Sandbox::new().run(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."), "heff fmt --check lib");
+fn the_library_and_the_examples_are_formatted() {
+    Sandbox::new().run(REPOSITORY, "heff fmt --check lib examples");
 }

@@ -4,6 +4,7 @@ mod benchmarking;
 mod building;
 mod desugaring;
 mod editor;
+mod examples;
 mod formatting;
 #[path = "../machine/mod.rs"]
 mod machine;
@@ -13,3 +14,4 @@ mod projects;
 mod sandbox;
 mod terminal;
 mod testing;
+mod transcripts;

@@ -9,6 +9,8 @@ use tempfile::TempDir;
 
 pub const HEFF: &str = env!("CARGO_BIN_EXE_heff");
 
+pub const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
 pub struct Sandbox {
     _directory: TempDir,
     pub root: PathBuf,
