@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use heff_workspace::{Workspace, source_files};
 
 /// The files that these paths mean, in runs that share a workspace. A directory means its `.hf` files, and no path at
 /// all means these directories of the current project.
 pub fn by_workspace(paths: &[PathBuf], otherwise: &[&str]) -> Result<Vec<(Workspace, Vec<PathBuf>)>> {
     if paths.is_empty() {
-        let project = Workspace::current_project()?;
+        let project = Workspace::current_project().context("no file is named")?;
         let files = project.files_in(otherwise)?;
         return Ok(vec![(project, files)]);
     }

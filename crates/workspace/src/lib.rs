@@ -94,9 +94,10 @@ impl Workspace {
     /// The project that the current directory is in.
     pub fn current_project() -> Result<Workspace> {
         let workspace = Workspace::around(Path::new("."))?;
-        workspace.is_project.then_some(workspace).ok_or_else(|| {
-            anyhow!("there is no package.hf here or above: name a file, or make a project with `heff init`")
-        })
+        workspace
+            .is_project
+            .then_some(workspace)
+            .ok_or_else(|| anyhow!("there is no package.hf here or above: make a project with `heff init`"))
     }
 
     /// The project that a directory is in.

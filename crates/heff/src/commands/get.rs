@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use heff_project::{Manifest, Package, PackagePath, Require, Store, Sums, select, with_requirement};
 use heff_syntax::Parsed;
 use heff_workspace::{Workspace, read_source, rewrite};
@@ -28,6 +28,8 @@ impl Get {
         if let Some(request) = &self.package {
             let (path, query) = request.split_once('@').map_or((request.as_str(), None), |(path, at)| (path, Some(at)));
             let path: PackagePath = path.parse().map_err(|why: String| anyhow!(why))?;
+            let is_whole = path.to_string().contains('/');
+            ensure!(is_whole, "`{path}` is only a name: give the package's whole path, as in example.org/team/{path}");
             progress.set(format!("looking up {path}"));
             let require = Require { version: fetcher.resolve(&path, query)?, path };
             let refusal = |error: heff_base::Diagnostic| anyhow!("cannot require {}: {}", require.path, error.message);

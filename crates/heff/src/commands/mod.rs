@@ -21,7 +21,7 @@ mod type_at;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A pure functional language with effect handlers, and its whole toolchain.
 #[derive(Parser)]
@@ -78,7 +78,14 @@ impl Command {
 
     /// The command that the words after `heff` give.
     pub fn of(words: &[OsString]) -> Result<Command, clap::Error> {
-        Command::try_parse_from(["heff".into()].into_iter().chain(run::with_program_arguments_last(words.to_vec())))
+        let mut words = words.to_vec();
+        // Flags may stand before the command too.
+        if words.first().is_some_and(|first| first.as_encoded_bytes().starts_with(b"-"))
+            && let Some(at) = words.iter().position(|word| word.to_str().is_some_and(Command::has_subcommand))
+        {
+            words[..=at].rotate_right(1);
+        }
+        Command::try_parse_from(["heff".into()].into_iter().chain(run::with_program_arguments_last(words)))
     }
 
     pub fn run(self) -> anyhow::Result<ExitCode> {

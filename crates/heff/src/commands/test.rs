@@ -77,6 +77,9 @@ impl Test {
             }
         }
         drop(progress);
+        if !options.pattern.is_empty() && results.iter().all(|file| file.examples.is_empty() && file.tests.is_empty()) {
+            eprintln!("heff: no test matches `{}`", options.pattern);
+        }
         let mut out = anstream::stdout().lock();
         out.write_all(test_report::render(&results).as_bytes())?;
         Ok(if results.iter().all(FileResult::holds) { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -46,3 +46,16 @@ fn without_a_terminal_there_is_help_or_a_usage_error() {
     sandbox.fails(".", "heff help nothing", "no command `nothing`");
     assert_eq!(sandbox.output(".", "heff test -wu").status.code(), Some(2));
 }
+
+#[test]
+fn check_takes_a_directory_and_flags_may_come_before_the_command() {
+    let sandbox = Sandbox::new();
+    sandbox.run(".", "heff init shop");
+    sandbox.write("zoo/tidy.hf", "module tidy\n");
+    assert_eq!(sandbox.run(".", "heff check ."), "");
+    sandbox.replace("shop/src/shop/greeting.hf", "^ name", "^ nmae");
+    sandbox.fails(".", "heff check .", "there is no variable `nmae`");
+    assert!(sandbox.output(".", "heff --json check shop").stdout.starts_with(b"{"));
+    assert_eq!(sandbox.output(".", "heff -r absent test zoo").stderr, b"heff: no test matches `absent`\n");
+    sandbox.fails("shop", "heff get money", "give the package's whole path");
+}
