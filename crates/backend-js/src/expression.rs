@@ -18,19 +18,26 @@ pub struct Expression {
     /// Whether it needs no parentheses beside an operator.
     pub is_tight: bool,
     pub reads: Vec<Variable>,
+    /// A plainer way to write its negation.
+    pub opposite: Option<String>,
 }
 
 impl Expression {
     pub fn tight(text: String) -> Expression {
-        Expression { text, is_tight: true, reads: vec![] }
+        Expression { is_tight: true, ..Expression::loose(text) }
     }
 
     pub fn loose(text: String) -> Expression {
-        Expression { text, is_tight: false, reads: vec![] }
+        Expression { text, ..Expression::default() }
     }
 
     pub fn operand(&self) -> String {
         if self.is_tight { self.text.clone() } else { format!("({})", self.text) }
+    }
+
+    pub fn negated(&self) -> Expression {
+        let text = self.opposite.clone().unwrap_or_else(|| format!("!{}", self.operand()));
+        Expression { opposite: Some(self.text.clone()), ..Expression::loose(text) }
     }
 
     /// As it stands before a dot.
@@ -84,7 +91,7 @@ impl Unit<'_, '_> {
             Atom::Constant(id) => format!("${}", id.0),
             Atom::Variable(_) => unreachable!("only a function has variables"),
         };
-        Expression { is_tight: !text.starts_with('-'), text, reads: vec![] }
+        Expression { is_tight: !text.starts_with('-'), ..Expression::loose(text) }
     }
 
     pub fn expression(&mut self, operation: &Operation, operands: &[Expression]) -> Expression {

@@ -33,6 +33,11 @@ pub fn infix(operator: &str, operands: &[Expression]) -> Expression {
     Expression::loose(format!("{} {operator} {}", operands[0].operand(), operands[1].operand()))
 }
 
+/// Not for floats, of which a NaN fails both ways.
+pub fn comparison(operator: &str, opposite: &str, operands: &[Expression]) -> Expression {
+    Expression { opposite: Some(infix(opposite, operands).text), ..infix(operator, operands) }
+}
+
 fn method(name: &str, receiver: &Expression, rest: &[Expression]) -> Expression {
     call(&format!("{}.{name}", receiver.receiver()), rest)
 }
@@ -54,9 +59,9 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
     use Simple::*;
     let first = &operands[0];
     Some(match operation {
-        IntEq | StringEq => infix("===", operands),
-        IntLt => infix("<", operands),
-        IntLe => infix("<=", operands),
+        IntEq | StringEq => comparison("===", "!==", operands),
+        IntLt => comparison("<", ">=", operands),
+        IntLe => comparison("<=", ">", operands),
         IntShow => call("String", operands),
         IntToFloat => call("Number", operands),
         FloatNarrow => call("Math.fround", operands),
@@ -70,14 +75,6 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
         StringAppend => infix("+", operands),
         StringFind => method("indexOf", &operands[1], &[first.clone(), operands[2].clone()]),
         ArrayNew => Expression::tight("arrayOf([])".into()),
-        ArrayGet => infix(
-            "??",
-            &[
-                Expression::tight(format!("{}.items[{}]", first.receiver(), operands[1].text)),
-                call("arrayGet", operands),
-            ],
-        ),
-        ArrayLength => Expression::tight(first.receiver() + ".size"),
         LazyNew => call("new Lazy", operands),
         OnWindows => Expression::tight("false".into()),
         _ => return None,

@@ -22,6 +22,8 @@ pub struct Node {
     pub after_loop: Vec<BlockId>,
     /// How many blocks it dominates. A loop counts as more than is short.
     pub weight: usize,
+    /// The blocks of the loop that it heads, but for those of inner loops, of which only the heads are here.
+    pub members: Vec<BlockId>,
 }
 
 pub fn arrange(function: &Function) -> Vec<Node> {
@@ -50,6 +52,9 @@ pub fn arrange(function: &Function) -> Vec<Node> {
             Some(header) if follows => nodes[order[header].index()].after_loop.push(order[rank]),
             None if follows => nodes[order[dominators[rank]].index()].after_end.push(order[rank]),
             _ => {}
+        }
+        for header in enclosing[rank].into_iter().chain((!latches[rank].is_empty()).then_some(rank)) {
+            nodes[order[header].index()].members.push(order[rank]);
         }
         let node = &mut nodes[order[rank].index()];
         (node.follows, node.is_loop, node.weight) = (follows, !latches[rank].is_empty(), weights[rank]);

@@ -5,6 +5,7 @@ use heff_ir::flat::{BlockId, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Script;
+use crate::expression::Expression;
 
 /// A block, and whether the label is that of the loop it heads rather than of the statement it follows.
 type Label = (BlockId, bool);
@@ -13,6 +14,7 @@ enum Line {
     Plain(String),
     Define { keyword: &'static str, variable: Variable, name: String, value: Option<String> },
     Open(String),
+    If(Expression),
     OpenLabelled(Label),
     Otherwise,
     Close,
@@ -62,6 +64,10 @@ impl Body {
         self.enter(Line::Open(head), place);
     }
 
+    pub fn open_if(&mut self, condition: Expression, place: Place) {
+        self.enter(Line::If(condition), place);
+    }
+
     pub fn open_loop(&mut self, head: BlockId, place: Place) {
         self.enter(Line::OpenLabelled((head, true)), place);
     }
@@ -107,6 +113,10 @@ impl Body {
                     (false, Some(value)) => (format!("{keyword} {name} = {value};"), 0, 0),
                 },
                 Line::Open(head) => (head, 0, 1),
+                Line::If(condition) => {
+                    let is_empty = lines.next_if(|(line, _)| matches!(line, Line::Otherwise)).is_some();
+                    (format!("if ({}) {{", if is_empty { condition.negated() } else { condition }.text), 0, 1)
+                }
                 Line::OpenLabelled(label @ (_, is_loop)) => {
                     let name = self.labels.get(&label).map(|name| format!("{name}: ")).unwrap_or_default();
                     if name.is_empty() && !is_loop {

@@ -32,6 +32,8 @@ struct Writer<'u, 'a, 'p> {
     uses: Vec<u32>,
     /// The values that wait to be written at their one use.
     inlined: FxHashMap<Variable, Expression>,
+    /// For the result of a step that reads an array, the name that its part was given before the loop.
+    unpacked: FxHashMap<Variable, String>,
     /// The heads of the loops around this point.
     loops: Vec<BlockId>,
     place: Place,
@@ -61,6 +63,7 @@ pub fn write(unit: &mut Unit, id: FunctionId, script: &mut Script) {
         names: vec![None; uses.len()],
         uses,
         inlined: FxHashMap::default(),
+        unpacked: FxHashMap::default(),
         loops: vec![],
         place: function.blocks[0].place,
     };
@@ -96,7 +99,7 @@ impl Writer<'_, '_, '_> {
         let Atom::Variable(variable) = *atom else { return self.unit.constant(atom) };
         self.inlined.remove(&variable).unwrap_or_else(|| {
             self.body.mention(variable);
-            Expression { text: self.name(variable), is_tight: true, reads: vec![variable] }
+            Expression { reads: vec![variable], ..Expression::tight(self.name(variable)) }
         })
     }
 
@@ -113,6 +116,7 @@ impl Writer<'_, '_, '_> {
             let node = &self.nodes[block.index()];
             current = if node.is_loop {
                 self.followed(&node.after_loop, next, |this, _| {
+                    this.unpack_arrays(block);
                     this.body.open_loop(block, this.place);
                     this.loops.push(block);
                     if let Some(rest) = this.block(block, Some(block)) {
@@ -188,7 +192,7 @@ impl Writer<'_, '_, '_> {
         let mut value = if self.unit.counters.is_plain(self.id, step) {
             primitive::infix(if flow::simple(step) == Some(Simple::IntAdd) { "+" } else { "-" }, &operands)
         } else {
-            self.unit.expression(&step.operation, &operands)
+            self.read(step, &operands).unwrap_or_else(|| self.unit.expression(&step.operation, &operands))
         };
         let is_movable = match step.operation {
             Operation::Primitive(own) => primitive::is_movable(own),
@@ -327,7 +331,11 @@ impl Writer<'_, '_, '_> {
         }
         let taken = self.slot(0);
         let arm = |(number, &block)| Arm {
-            condition: Expression::loose(format!("{taken} === {number}")),
+            condition: primitive::comparison(
+                "===",
+                "!==",
+                &[taken.clone(), format!("{number}")].map(Expression::tight),
+            ),
             case: format!("{number}"),
             block,
         };
@@ -345,11 +353,13 @@ impl Writer<'_, '_, '_> {
     ) -> Option<BlockId> {
         let mut key = subject.text.clone();
         let mut arm = |(test, block): &(Test, BlockId)| {
-            let equals = |left: String, right: &str| Expression::loose(format!("{left} === {right}"));
+            let equals = |left: String, right: &str| {
+                primitive::comparison("===", "!==", &[left, right.into()].map(Expression::tight))
+            };
             let (condition, case) = match test {
                 Test::Int(value) => (equals(subject.operand(), &value.to_string()), value.to_string()),
                 Test::Tag(tag) if tag.family.kind == FamilyKind::Bool => {
-                    (if tag.index == 1 { subject.clone() } else { negated(subject) }, self.unit.tag(tag))
+                    (if tag.index == 1 { subject.clone() } else { subject.negated() }, self.unit.tag(tag))
                 }
                 Test::Tag(tag) => {
                     key = subject.receiver() + ".$";
@@ -357,7 +367,7 @@ impl Writer<'_, '_, '_> {
                     if tag.arity() == 0 {
                         (equals(subject.operand(), &self.unit.tag(tag)), case)
                     } else if tag.family.variants.len() == 2 && other.arity() == 0 {
-                        (negated(&equals(subject.operand(), &self.unit.tag(&other))), case)
+                        (equals(subject.operand(), &self.unit.tag(&other)).negated(), case)
                     } else {
                         (equals(key.clone(), &case), case)
                     }
@@ -385,7 +395,7 @@ impl Writer<'_, '_, '_> {
         let weight = |block: BlockId| if nodes[block.index()].follows { 0 } else { nodes[block.index()].weight };
         let last = match (default, &mut arms[..]) {
             (Some(default), [only]) if weight(only.block) > weight(default) => {
-                only.condition = negated(&only.condition);
+                only.condition = only.condition.negated();
                 std::mem::replace(&mut only.block, default)
             }
             (Some(default), _) => default,
@@ -395,7 +405,7 @@ impl Writer<'_, '_, '_> {
         if let [only] = &arms[..] {
             let is_joined = next.is_some_and(|next| self.loops.last() != Some(&next));
             let has_else = is_joined && weight(last) <= ELSE_WEIGHT;
-            self.body.open(format!("if ({}) {{", only.condition.text), place);
+            self.body.open_if(only.condition.clone(), place);
             self.arm(from, only.block, answer, next.filter(|_| has_else));
             if has_else {
                 self.body.otherwise();
@@ -430,14 +440,4 @@ impl Writer<'_, '_, '_> {
         let values = (0..count).map(value).map(Expression::tight).collect();
         self.go(from, to, values, next)
     }
-}
-
-fn negated(condition: &Expression) -> Expression {
-    let words: Vec<_> = condition.text.split(' ').collect();
-    Expression::loose(match words[..] {
-        _ if condition.is_tight || condition.text.contains('"') => format!("!{}", condition.operand()),
-        [left, "===", right] => format!("{left} !== {right}"),
-        [left, "!==", right] => format!("{left} === {right}"),
-        _ => format!("!{}", condition.operand()),
-    })
 }
