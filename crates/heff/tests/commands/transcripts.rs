@@ -35,6 +35,9 @@ fn follow(page: &Path) -> usize {
                 directory = format!("{directory}/{target}");
                 continue;
             }
+            if line.starts_with("node ") && !crate::machine::has(&["node"]) {
+                continue;
+            }
             let output =
                 sandbox.command(&directory, "sh").arg("-c").arg(format!("exec 2>&1; {line}")).output().unwrap();
             let printed = String::from_utf8_lossy(&output.stdout);
