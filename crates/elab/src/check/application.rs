@@ -390,6 +390,12 @@ impl<'q> Checker<'q> {
 
     fn too_many(&mut self, span: Span, function_type: Value<'q>, result: Value<'q>, taken: usize) {
         let diagnostic = match taken {
+            0 if self.source(span).ends_with('}') => Diagnostic::new(
+                "E0302",
+                span,
+                format!("a value of type `{}` is given a record, but it is no function", self.show(result)),
+            )
+            .note("a copy with changes is written `{ record | field = … }`"),
             0 => Diagnostic::new(
                 "E0302",
                 span,

@@ -283,6 +283,12 @@ impl<'q> Checker<'q> {
             Some(ValueKind::Rigid(Head::Variable(_), _)) => {
                 diagnostic.note(format!("add `{{{{{wanted}}}}} ->` to the signature"))
             }
+            Some(ValueKind::Rigid(Head::Builtin(Builtin::String), _)) if theory == "Addition" => {
+                diagnostic.note("`^` joins strings")
+            }
+            Some(ValueKind::Rigid(Head::Builtin(Builtin::Float(_)), _)) if theory == "Division" => {
+                diagnostic.note("`/.` divides floats")
+            }
             Some(ValueKind::Rigid(Head::Builtin(Builtin::Int), _)) if theory == "Bitwise" => {
                 self.suggest_import(diagnostic, "int", Some("Int"))
             }

@@ -143,6 +143,7 @@ impl<'q> Checker<'q> {
     fn advice(&mut self, actual: Value<'q>, expected: Value<'q>) -> Option<&'static str> {
         let builtin =
             |ty| if let ValueKind::Rigid(Head::Builtin(builtin), _) = *self.head(ty) { Some(builtin) } else { None };
+        let is_list = |ty| matches!(self.head(ty), ValueKind::Rigid(Head::Nominal(id), _) if Some(id.definition) == self.known.list);
         let is_function = |ty| matches!(self.head(ty), ValueKind::Arrow(..));
         Some(match (self.as_binary(actual, self.known.co), self.as_binary(expected, self.known.co)) {
             _ if is_function(actual) && !is_function(expected) => "this is a function: an argument may be missing",
@@ -150,6 +151,9 @@ impl<'q> Checker<'q> {
                 "this is a computation: run it in a `do` block, with `x <- …` or `(<- …)`, to get its result"
             }
             (None, Some(_)) => "this is a plain value: `pure` makes a computation of it, and `let` names it",
+            _ if builtin(actual) == Some(Builtin::String) && is_list(expected) => {
+                "a string is no list: `^` joins strings, and `runes` gives their characters"
+            }
             _ => match (builtin(actual), builtin(expected)?) {
                 (Some(Builtin::Int), Builtin::Float(_)) => "`toFloat` converts an `Int`",
                 (Some(Builtin::Float(_)), Builtin::Int) => "`floor` converts a `Float64`",

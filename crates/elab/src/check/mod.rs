@@ -10,6 +10,7 @@ mod evidence;
 mod expression;
 mod freeze;
 mod function;
+mod habits;
 mod instance;
 mod literal;
 mod loops;

@@ -4,9 +4,9 @@ use heff_base::{Diagnostic, Span};
 use heff_resolve::{DefinitionId, DefinitionKind, Lookup, nearest};
 use heff_syntax::ast::{Expr, ExprKind, Name};
 
-use super::Checker;
 use super::observe::Referent;
 use super::scope::{Local, LocalKind, Scope};
+use super::{Checker, habits};
 use crate::term::{Builtin, Sort, Term};
 use crate::value::Value;
 
@@ -218,6 +218,7 @@ impl<'q> Checker<'q> {
                     (Some(other), ..) => {
                         diagnostic.fix(format!("did you mean `{other}.{text}`?"), span, format!("{other}.{text}"))
                     }
+                    _ if habits::is_foreign(&full) => habits::translate(diagnostic, &full),
                     (_, Some(module), _) if alias.is_none() => self.suggest_import(diagnostic, module, None),
                     (.., Some(near)) => diagnostic.fix(format!("did you mean `{near}`?"), span, near),
                     _ if wanted == Wanted::Type && !is_capitalised(text) => {
@@ -242,8 +243,17 @@ impl<'q> Checker<'q> {
             Some(Span { start, .. }) => {
                 diagnostic.fix(title, Span::new(start, start), format!("{{{name} : {kind}}} -> "))
             }
+            None if self.is_last_in_annotation(diagnostic.span) => {
+                diagnostic.note("`:` gives a type; a list's head and tail are joined by `::`")
+            }
             None => diagnostic,
         }
+    }
+
+    /// Whether it is the `xs` of `(x : xs)`.
+    fn is_last_in_annotation(&self, span: Span) -> bool {
+        let before = self.source(Span::new(0, span.start)).trim_end();
+        span.range().len() > 1 && before.ends_with(':') && self.source(Span::new(span.end, span.end + 1)) == ")"
     }
 
     /// The place in the current signature after the binder of this name, and after the hidden ones that follow it.

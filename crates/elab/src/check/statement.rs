@@ -96,10 +96,12 @@ impl<'q> Checker<'q> {
             if !self.try_unify(span, answer, expected) {
                 let message = format!("expected `{}`, but a `do` block is a computation", self.show(expected));
                 let keyword = Span::new(span.start, span.start + 2);
-                self.report(
-                    Diagnostic::new("E0311", keyword, message)
-                        .note("for pure code written as statements, use `run do`"),
-                );
+                let mut diagnostic = Diagnostic::new("E0311", keyword, message)
+                    .note("for pure code written as statements, use `run do`");
+                if matches!(self.head(expected), ValueKind::Rigid(Head::Nominal(_), [_, ..])) {
+                    diagnostic = diagnostic.note("another monad has `>>=`, or `do` where you define `bind` and `pure`");
+                }
+                self.report(diagnostic);
                 return self.new_flow(scope, span, self.error, true);
             }
             self.progress();
