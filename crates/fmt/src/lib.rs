@@ -57,7 +57,6 @@ fn lay_out(parsed: &Parsed, looser: Looser) -> String {
     let text = parsed.text();
     let mut writer = Writer::new(parsed, looser);
     writer.file(parsed.file());
-    let line_end = if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" };
     let mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    mark.to_string() + &render(&writer.finish(), line_end)
+    mark.to_string() + &render(&writer.finish(), parsed.line_end())
 }

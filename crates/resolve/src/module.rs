@@ -131,7 +131,7 @@ impl<'a> Module<'a> {
     }
 
     pub fn line_end(&self) -> &'static str {
-        if self.text().contains("\r\n") { "\r\n" } else { "\n" }
+        self.source.parsed.line_end()
     }
 
     /// The edit that imports a module, unless it is imported already.

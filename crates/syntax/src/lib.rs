@@ -40,6 +40,11 @@ impl Parsed {
         self.0.borrow_dependent().text
     }
 
+    /// The kind of line end that its first line has, which is the kind that tools write.
+    pub fn line_end(&self) -> &'static str {
+        if self.text().split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+
     pub fn file(&self) -> &ast::File<'_> {
         &self.0.borrow_dependent().file
     }

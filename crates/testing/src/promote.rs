@@ -10,7 +10,7 @@ use crate::example::printed;
 /// The text of a module that has no errors, with nothing changed but its expectations.
 pub fn promote(program: Program, module: ModuleId) -> String {
     let (text, examples) = (program.modules()[module].text(), program.modules()[module].file().examples);
-    let line_end = if text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
+    let line_end = program.modules()[module].line_end();
     let end_of = |span: Span| text[..span.end as usize].trim_end_matches('\r').len();
     let mut machine = Machine::new(&program);
     let (mut promoted, mut copied) = (String::new(), 0);

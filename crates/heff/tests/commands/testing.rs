@@ -1,18 +1,15 @@
 //! `heff test`, `heff promote` and `heff doc`, and the library's own tests.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::sandbox::{HEFF, Sandbox};
-
-fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+use crate::sandbox::{HEFF, REPOSITORY, Sandbox};
 
 /// The exit code and the report of `heff test` in a directory of the repository.
 fn test_in(directory: &str, arguments: &[&str]) -> (Option<i32>, String) {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(".", HEFF);
-    let output = command.current_dir(repository().join(directory)).arg("test").args(arguments).output().unwrap();
+    let output =
+        command.current_dir(Path::new(REPOSITORY).join(directory)).arg("test").args(arguments).output().unwrap();
     (output.status.code(), String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
 }
 
@@ -25,15 +22,19 @@ fn the_library_passes_its_doc_tests_and_its_properties() {
 #[test]
 fn the_properties_of_the_library_hold_when_compiled() {
     let sandbox = Sandbox::new();
-    let output =
-        sandbox.command(".", HEFF).arg("run").arg(repository().join("tests/library/compiled.hf")).output().unwrap();
+    let output = sandbox
+        .command(".", HEFF)
+        .arg("run")
+        .arg(Path::new(REPOSITORY).join("tests/library/compiled.hf"))
+        .output()
+        .unwrap();
     assert_eq!(String::from_utf8_lossy(&[output.stderr, output.stdout].concat()), "all passed\n");
 }
 
 /// Each `tests/reports/NAME.hf` has its report in `NAME.out`.
 #[test]
 fn reports_are_as_recorded() {
-    for file in heff_workspace::source_files(&repository().join("tests/reports")).unwrap() {
+    for file in heff_workspace::source_files(&Path::new(REPOSITORY).join("tests/reports")).unwrap() {
         let expected = std::fs::read_to_string(file.with_extension("out")).unwrap();
         let (code, report) = test_in("tests/reports", &[file.file_name().unwrap().to_str().unwrap()]);
         assert_eq!(report, expected);
