@@ -67,7 +67,7 @@ fn measure(ops: &[Op]) -> Vec<Option<usize>> {
 }
 
 #[derive(Default)]
-struct Page<'a> {
+pub(crate) struct Page<'a> {
     text: String,
     line_end: &'a str,
     column: usize,
@@ -80,48 +80,52 @@ struct Page<'a> {
     is_spaced: bool,
 }
 
-pub(crate) fn render(ops: &[Op], line_end: &str) -> String {
-    let widths = measure(ops);
-    let mut page = Page { line_end, ..Page::default() };
-    let mut groups = vec![];
-    for (op, width) in ops.iter().zip(widths) {
-        let is_broken = groups.last().copied().unwrap_or(true);
-        match *op {
-            Op::Text(text) => page.write(text),
-            Op::Verbatim(text, column) => page.verbatim(text, column),
-            Op::Line | Op::SoftLine if is_broken => page.line = Some(page.indent()),
-            Op::HardLine => page.line = Some(page.indent()),
-            Op::Space | Op::Line => page.is_spaced = true,
-            Op::SpaceIfBroken => page.is_spaced |= is_broken,
-            Op::SoftLine => {}
-            Op::Blank => page.is_blank = true,
-            Op::InlineComment(text) | Op::EndComment(text) => {
-                page.is_spaced = true;
-                page.write(text);
-                // Deeper than any block that is open, so the line goes on with the same item.
-                page.forced_line = matches!(op, Op::EndComment(_)).then(|| page.indent() + INDENT);
+impl<'a> Page<'a> {
+    pub fn new(line_end: &'a str) -> Page<'a> {
+        Page { line_end, ..Page::default() }
+    }
+
+    /// Adds ops whose groups are all closed, and after which a line ends.
+    pub fn set(&mut self, ops: &[Op]) {
+        let widths = measure(ops);
+        let mut groups = vec![];
+        for (op, width) in ops.iter().zip(widths) {
+            let is_broken = groups.last().copied().unwrap_or(true);
+            match *op {
+                Op::Text(text) => self.write(text),
+                Op::Verbatim(text, column) => self.verbatim(text, column),
+                Op::Line | Op::SoftLine if is_broken => self.line = Some(self.indent()),
+                Op::HardLine => self.line = Some(self.indent()),
+                Op::Space | Op::Line => self.is_spaced = true,
+                Op::SpaceIfBroken => self.is_spaced |= is_broken,
+                Op::SoftLine => {}
+                Op::Blank => self.is_blank = true,
+                Op::InlineComment(text) | Op::EndComment(text) => {
+                    self.is_spaced = true;
+                    self.write(text);
+                    // Deeper than any block that is open, so the line goes on with the same item.
+                    self.forced_line = matches!(op, Op::EndComment(_)).then(|| self.indent() + INDENT);
+                }
+                Op::OwnComment(text, least, most) => {
+                    let indent = self.line.or(self.forced_line).unwrap_or(self.indent() + INDENT);
+                    self.line = Some(indent.clamp(least, most));
+                    self.write(text);
+                    self.forced_line = Some(indent);
+                }
+                Op::Begin { .. } => groups.push(is_broken && width.is_none_or(|width| self.is_worth_breaking(width))),
+                Op::End => drop(groups.pop()),
+                Op::Indent => self.indents.push(self.indent() + INDENT),
+                Op::IndentIfBroken => self.indents.push(self.indent() + if is_broken { INDENT } else { 0 }),
+                Op::Align => self.indents.push(self.next_column()),
+                Op::Dedent => drop(self.indents.pop()),
             }
-            Op::OwnComment(text, least, most) => {
-                let indent = page.line.or(page.forced_line).unwrap_or(page.indent() + INDENT);
-                page.line = Some(indent.clamp(least, most));
-                page.write(text);
-                page.forced_line = Some(indent);
-            }
-            Op::Begin { .. } => groups.push(is_broken && width.is_none_or(|width| page.is_worth_breaking(width))),
-            Op::End => drop(groups.pop()),
-            Op::Indent => page.indents.push(page.indent() + INDENT),
-            Op::IndentIfBroken => page.indents.push(page.indent() + if is_broken { INDENT } else { 0 }),
-            Op::Align => page.indents.push(page.next_column()),
-            Op::Dedent => drop(page.indents.pop()),
         }
     }
-    if !page.text.is_empty() {
-        page.text.push_str(line_end);
-    }
-    page.text
-}
 
-impl Page<'_> {
+    pub fn finish(self) -> String {
+        if self.text.is_empty() { self.text } else { self.text + self.line_end }
+    }
+
     fn indent(&self) -> usize {
         self.indents.last().copied().unwrap_or(0)
     }

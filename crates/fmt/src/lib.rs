@@ -14,7 +14,6 @@ use heff_base::Diagnostic;
 use heff_syntax::Parsed;
 use heff_syntax::ast::Operator;
 
-use document::render;
 use writer::Writer;
 
 /// Whether the first operator binds looser than the second.
@@ -58,5 +57,5 @@ fn lay_out(parsed: &Parsed, looser: Looser) -> String {
     let mut writer = Writer::new(parsed, looser);
     writer.file(parsed.file());
     let mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    mark.to_string() + &render(&writer.finish(), parsed.line_end())
+    mark.to_string() + &writer.finish()
 }

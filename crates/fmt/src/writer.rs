@@ -7,7 +7,7 @@ use heff_syntax::ast::Example;
 use heff_syntax::{Parsed, TokenKind as T};
 
 use crate::Looser;
-use crate::document::Op;
+use crate::document::{Op, Page};
 use crate::source::{Comment, Source, Word};
 
 pub(crate) struct Writer<'a> {
@@ -18,19 +18,24 @@ pub(crate) struct Writer<'a> {
     /// The index of the next token, and of the next comment.
     pub at: usize,
     comment_at: usize,
+    /// What is not yet on the page, and how many groups and indents are open in it.
     ops: Vec<Op<'a>>,
+    depth: usize,
+    page: Page<'a>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(parsed: &'a Parsed, looser: Looser<'a>) -> Writer<'a> {
         let (text, examples) = (parsed.text(), parsed.file().examples);
-        Writer { text, source: Source::new(text), looser, examples, at: 0, comment_at: 0, ops: vec![] }
+        let page = Page::new(parsed.line_end());
+        Writer { text, source: Source::new(text), looser, examples, at: 0, comment_at: 0, ops: vec![], depth: 0, page }
     }
 
-    pub fn finish(mut self) -> Vec<Op<'a>> {
+    pub fn finish(mut self) -> String {
         self.hard_line();
         self.comments();
-        self.ops
+        self.page.set(&self.ops);
+        self.page.finish()
     }
 
     pub fn next(&self) -> Word {
@@ -169,6 +174,10 @@ impl<'a> Writer<'a> {
 
     pub fn hard_line(&mut self) {
         self.separator(Op::HardLine);
+        if self.depth == 0 {
+            self.page.set(&self.ops);
+            self.ops.clear();
+        }
     }
 
     /// A line break if one was written here, and else a space.
@@ -178,7 +187,9 @@ impl<'a> Writer<'a> {
 
     fn between(&mut self, open: Op<'a>, close: Op<'a>, write: impl FnOnce(&mut Self)) {
         self.ops.push(open);
+        self.depth += 1;
         write(self);
+        self.depth -= 1;
         self.ops.push(close);
     }
 
