@@ -46,7 +46,7 @@ impl Range {
         (Range { low: self.low, high }, Range { low, high: other.high })
     }
 
-    fn magnitude(self) -> i128 {
+    pub fn magnitude(self) -> i128 {
         self.high.max(-self.low)
     }
 

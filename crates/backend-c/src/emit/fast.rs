@@ -1,12 +1,14 @@
 //! The faster copy of a region that [`crate::hot`] has found.
 
+use std::collections::BTreeMap;
+
 use heff_ir::flat::{Atom, BlockId, Step, Variable};
 use heff_ir::{Literal, Precision, Simple};
 
 use super::function::Writer;
 use super::number::{from_word, to_word};
 use super::step::array_tag;
-use crate::hot::{Counter, Linear, Region, simple};
+use crate::hot::{Counter, LARGEST_ADDEND, Linear, MOST_TURNS, Region, highest, simple};
 use crate::lending::lends;
 use crate::storage::{Number, Storage};
 
@@ -65,15 +67,39 @@ impl Writer<'_, '_> {
         let is_plain =
             |term: &&Atom| matches!(term, Atom::Literal(Literal::Int(value)) if value.unsigned_abs() < 1 << 32);
         let mut terms: Vec<String> = terms.filter(|term| !is_plain(term)).map(|term| self.value(term)).collect();
-        terms.push(at.clone());
+        terms.extend(counter.sums.iter().map(|sum| self.variable(*sum)).chain([at.clone()]));
         terms.sort_unstable();
         terms.dedup();
         terms.iter().for_each(|term| self.give_up_if(&format!("!heff_is_modest({term})"), start));
         self.line(format!("{last} = {bound}{};", if counter.includes_bound { "" } else { " - HEFF_INT(1)" }));
+        self.keep_indexes_within(counter, &at, &last, start);
+        if !counter.sums.is_empty() {
+            let most = LARGEST_ADDEND - MOST_TURNS;
+            self.give_up_if(&format!("{at} > HEFF_INT({most}) || {at} < HEFF_INT(-{most})"), start);
+            self.line(format!("{last} = heff_least({last}, {at} + HEFF_INT({}));", MOST_TURNS - 1));
+        }
+        if counter.is_prepaid {
+            self.line(format!("{last} = heff_least({last}, {at} + HEFF_INT(heff_least(heff_fuel, INT32_MAX) - 1));"));
+            self.give_up_if(&format!("{at} > {last}"), start);
+            self.line(format!("heff_fuel -= (({last} - {at}) >> 1) + 1;"));
+            self.prepaid = Some(format!("({last} - {at}) >> 1"));
+        }
+        Some(last)
+    }
+
+    /// Tests each index's first value, and lowers `last` so that none passes its end.
+    fn keep_indexes_within(&mut self, counter: &Counter, at: &str, last: &str, start: Point) {
+        let mut low: BTreeMap<String, i128> = BTreeMap::new();
         for (index, sequence, is_string) in &counter.indexes {
-            let Linear { scale, terms } = &counter.linear[index];
-            let (offset, sequence) = (self.sum(terms), self.variable(*sequence));
+            let sequence = self.variable(*sequence);
             let length = format!("heff_{}_length({sequence})", if *is_string { "string" } else { "array" });
+            let is_plain = counter.linear.get(index).is_some_and(|linear| linear.scale.is_none());
+            if let Some(high) = highest(&Atom::Variable(*index), self.layout).filter(|_| !is_plain) {
+                low.entry(length).and_modify(|most| *most = high.max(*most)).or_insert(high);
+                continue;
+            }
+            let Linear { scale, terms } = &counter.linear[index];
+            let offset = self.sum(terms);
             if let Some(scale) = scale {
                 let (scale, first) = (self.value(scale), self.local("first", "heff".into()));
                 self.give_up_if(
@@ -89,13 +115,7 @@ impl Writer<'_, '_> {
             self.give_up_if(&format!("{at} + {offset} < 0"), start);
             self.line(format!("{last} = heff_least({last}, {length} - HEFF_INT(1) - {offset});"));
         }
-        if counter.is_prepaid {
-            self.line(format!("{last} = heff_least({last}, {at} + HEFF_INT(heff_least(heff_fuel, INT32_MAX) - 1));"));
-            self.give_up_if(&format!("{at} > {last}"), start);
-            self.line(format!("heff_fuel -= (({last} - {at}) >> 1) + 1;"));
-            self.prepaid = Some(format!("({last} - {at}) >> 1"));
-        }
-        Some(last)
+        low.iter().for_each(|(length, high)| self.give_up_if(&format!("{length} <= HEFF_INT({high})"), start));
     }
 
     fn sum(&mut self, terms: &[(bool, Atom)]) -> String {
@@ -144,7 +164,9 @@ impl Writer<'_, '_> {
             (Some(Simple::IntMul), [a, b]) if counter.linear.contains_key(&step.result) => {
                 format!("{} * ({} >> 1)", self.value(a), self.value(b))
             }
-            (Some(kind), [a, b]) if counter.linear.contains_key(&step.result) => {
+            (Some(kind), [a, b])
+                if counter.linear.contains_key(&step.result) || counter.additions.contains(&step.result) =>
+            {
                 format!("{} {} {}", self.value(a), if kind == Simple::IntAdd { '+' } else { '-' }, self.value(b))
             }
             _ => return false,

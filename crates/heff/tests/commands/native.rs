@@ -102,3 +102,18 @@ main = op (Abs 1 id) val"
     let links = format!("links : C.Links\nlinks = {{ libs = [\"-o\"] }}\n{COUNTING}");
     with_program("import ffi as C", &links).fails(".", "heff run app.hf", "not the name of a library");
 }
+
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    let examples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    for (app, backend) in [("sprig/app/sprig", "c"), ("sprig/app/playground", "page")] {
+        let [one, two, many] = ["1", "2", "7"].map(|threads| {
+            let mut heff = sandbox.command(".", env!("CARGO_BIN_EXE_heff"));
+            heff.arg("compile").arg(examples.join(app).join("main.hf")).args(["out", "-b", backend]);
+            assert!(heff.env("RAYON_NUM_THREADS", threads).status().unwrap().success());
+            sandbox.read("out")
+        });
+        assert!(one.len() > 100_000 && one == two && one == many, "{app} differs");
+    }
+}
