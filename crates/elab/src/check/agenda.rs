@@ -10,8 +10,13 @@ use super::unify::Origin;
 use crate::term::{Builtin, Meta, Sort, Term};
 use crate::value::{Value, ValueKind};
 
+/// A guess can make new goals to guess: if a theory's one instance is for pairs, they double at every round.
+const MOST_INSTANCES_TAKEN: usize = 256;
+
 #[derive(Default)]
 pub(super) struct Agenda<'q> {
+    /// How many instances have been guessed for the goals of each place.
+    instances_taken: rustc_hash::FxHashMap<Span, usize>,
     /// A problem is taken out when it is worked on.
     problems: Vec<Option<Problem<'q>>>,
     ready: Vec<u32>,
@@ -245,7 +250,12 @@ impl<'q> Checker<'q> {
                 self.unifier.origin = origin;
                 self.guess_application(left, right) || self.guess_application(right, left)
             }
-            Problem::Instance(goal) => self.take_only_instance(goal),
+            Problem::Instance(goal) => {
+                let taken = self.agenda.instances_taken.get(&goal.span).copied().unwrap_or(0);
+                let is_taken = taken < MOST_INSTANCES_TAKEN && self.take_only_instance(goal);
+                self.agenda.instances_taken.insert(goal.span, taken + usize::from(is_taken));
+                is_taken
+            }
             Problem::Evidence(goal) => self.take_best_evidence(goal),
             Problem::Resume(span, ty, guess, resume) => {
                 let Ok(guessed) = self.guessed_type(span, guess) else { return false };
