@@ -196,7 +196,7 @@ impl<'a> Attempt<'_, 'a> {
             return None;
         }
         let copies = self.whole.copies.get(&code.id).copied().unwrap_or(0);
-        if key.1.len() > LARGEST_KEY {
+        if key.1.len() > LARGEST_KEY || self.whole.is_spent() {
             return Some([].into());
         }
         let measure = self.whole.heap.measure(&key.1);

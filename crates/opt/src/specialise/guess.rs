@@ -71,7 +71,7 @@ impl<'a> Attempt<'_, 'a> {
         (position, tag): (usize, &'a Tag),
     ) -> Option<Control<'a>> {
         let Value::Atom(unknown @ Atom::Variable(_)) = &arguments[position] else { return None };
-        let world = self.world(&arguments[..position])?;
+        let world = self.world(&arguments[..position]).filter(|_| !self.whole.is_spent())?;
         let is_likely =
             |(number, &is_fit): (&u32, &bool)| (is_fit && self.whole.built.contains_key(number)).then_some(*number);
         let guesses: Vec<_> =

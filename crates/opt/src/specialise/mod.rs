@@ -59,6 +59,9 @@ type Key<'a> = (Use, Rc<[Token<'a>]>);
 /// A way of returning: to this continuation or else to the caller, with values of this shape.
 type Exit<'a> = (Option<u32>, Rc<[Token<'a>]>);
 
+/// How many copies even the smallest program may have.
+const FREE_COPIES: usize = 2_000;
+
 /// The exit that gives the caller one whole value.
 const PLAIN_EXIT: u32 = 0;
 
@@ -190,6 +193,12 @@ impl<'a> Specialiser<'a> {
         };
         let code = self.preparer.get(global).code;
         self.instance((Use::Entry, [vec![Token::Global(global)], arguments].concat().into()), code, None)
+    }
+
+    /// Whether there are so many copies, for the size of the program, that they must be going through the combinations
+    /// of its handlers. From then on nothing is guessed, and new copies are made for as little as will do.
+    fn is_spent(&self) -> bool {
+        self.instances.len() > FREE_COPIES + 2 * self.preparer.size()
     }
 
     /// Makes the code of every closure and global that can be reached.

@@ -98,6 +98,11 @@ impl<'a> Preparer<'a> {
             .collect()
     }
 
+    /// How many lambdas and calls there are in the definitions that have been reached.
+    pub fn size(&self) -> usize {
+        self.count as usize
+    }
+
     fn number(&mut self) -> u32 {
         self.count += 1;
         self.count

@@ -15,6 +15,8 @@ use crate::accepted::{Check, on_engines};
 use crate::engine::{Native, heff, text};
 
 const PROGRAMS_IN_A_BATCH: usize = 10;
+/// This batch has a tower of handlers with too many combinations to specialise for.
+const TOWER: u64 = 1338;
 
 pub fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("RANDOM_SEEDS").unwrap_or("0..2".into());
@@ -24,7 +26,10 @@ pub fn seeds() -> std::ops::Range<u64> {
 
 pub fn trials() -> Vec<Trial> {
     let engines = [Native::Development, Native::Sanitised, Native::Release];
-    seeds().flat_map(|seed| on_engines(&format!("random::{seed}"), &engines, move |check| agree(seed, check))).collect()
+    let batch = |seed, engines| on_engines(&format!("random::{seed}"), engines, move |check| agree(seed, check));
+    let mut trials: Vec<Trial> = seeds().flat_map(|seed| batch(seed, &engines)).collect();
+    trials.extend(on_engines("random::tower", &[], |check| agree(TOWER, check)));
+    trials
 }
 
 fn agree(seed: u64, check: Check) -> Outcome {
