@@ -5,9 +5,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -50,17 +50,20 @@ struct Job {
     files: Arc<Files>,
     folders: Vec<PathBuf>,
     /// The files that have changed on disk, or have been opened.
-    touched: Vec<PathBuf>,
+    touched: FxHashSet<PathBuf>,
 }
 
 enum Order {
-    Start(Job),
+    /// The next job is waiting.
+    Start,
     /// Someone waits for the survey.
     Hurry,
 }
 
 pub struct Background {
     orders: Sender<Order>,
+    /// One job replaces another that has not begun, so old texts do not pile up while the machine is busy.
+    next: Arc<Mutex<Option<Job>>>,
     /// Counts the changes. Work on an earlier one is cancelled.
     generation: Arc<AtomicU64>,
 }
@@ -70,6 +73,8 @@ impl Background {
         let ((orders, inbox), generation) = (channel(), Arc::new(AtomicU64::new(0)));
         let (latest, changes, mut publisher) = (generation.clone(), events.clone(), Publisher::default());
         publisher.encoding = client.encoding;
+        let next = Arc::<Mutex<_>>::default();
+        let waiting = next.clone();
         // In a pool of its own, what it does in parallel takes no thread from a request.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(toolchain.stack_size).build()?;
         pool.spawn(move || {
@@ -78,9 +83,9 @@ impl Background {
             let _ = rustix::process::nice(10);
             let watcher = Watcher::new(move |paths| drop(changes.send(Event::Changed(paths))));
             let (memo, builds, counts) = Default::default();
-            Worker { toolchain, events, latest, watcher, publisher, memo, builds, counts }.run(&inbox);
+            Worker { toolchain, events, latest, watcher, publisher, memo, builds, counts }.run(&inbox, &waiting);
         });
-        Ok(Background { orders, generation })
+        Ok(Background { orders, next, generation })
     }
 
     pub fn generation(&self) -> u64 {
@@ -88,13 +93,14 @@ impl Background {
     }
 
     pub fn restart(&self, files: &Arc<Files>, client: &Client, touched: Vec<PathBuf>) {
+        let mut touched = FxHashSet::from_iter(touched);
         let generation = self.generation.fetch_add(1, Ordering::Relaxed) + 1;
-        let _ = self.orders.send(Order::Start(Job {
-            generation,
-            files: files.clone(),
-            folders: client.folders.clone(),
-            touched,
-        }));
+        let mut next = self.next.lock().expect("nothing panics under this lock");
+        match next.take() {
+            Some(earlier) => touched.extend(earlier.touched),
+            None => drop(self.orders.send(Order::Start)),
+        }
+        *next = Some(Job { generation, files: files.clone(), folders: client.folders.clone(), touched });
     }
 
     pub fn hurry(&self) {
@@ -150,7 +156,7 @@ fn subject(project: &Project, module: &Module, app: Option<&App>) -> Option<Subj
 }
 
 impl Worker {
-    fn run(&mut self, inbox: &Receiver<Order>) {
+    fn run(&mut self, inbox: &Receiver<Order>, waiting: &Mutex<Option<Job>>) {
         let (mut job, mut is_checked, mut is_hurried) = (None::<Job>, false, false);
         loop {
             let order = match &job {
@@ -158,7 +164,8 @@ impl Worker {
                 Some(_) => inbox.recv_timeout(if is_checked && !is_hurried { PAUSE } else { Duration::ZERO }),
             };
             match order {
-                Ok(Order::Start(next)) => {
+                Ok(Order::Start) => {
+                    let Some(next) = waiting.lock().expect("nothing panics under this lock").take() else { continue };
                     self.watcher.renew(&next.touched);
                     next.touched.iter().for_each(|path| self.publisher.forget_version(path));
                     (job, is_checked, is_hurried) = (Some(next), false, false);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use notify::event::ModifyKind;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use rustc_hash::FxHashSet;
 
 use crate::files::{DIRECTORIES, Project};
 
@@ -65,7 +66,7 @@ impl Watcher {
     }
 
     /// Has the next `follow` watch afresh any of these that it watches: a new directory can get an old one's inode.
-    pub fn renew(&mut self, changed: &[PathBuf]) {
+    pub fn renew(&mut self, changed: &FxHashSet<PathBuf>) {
         self.watched.retain(|(path, ..)| !changed.contains(path));
     }
 }

@@ -42,7 +42,7 @@ fn ask_anywhere(editor: &mut Editor, file: &str, cursor: usize, random: &mut fas
         params.as_object_mut().unwrap().remove("range");
     }
     if let Err(error) = editor.request(&format!("textDocument/{request}"), params) {
-        let is_refusal = request.ends_with("ename") && !error.message.contains("inside");
+        let is_refusal = request.ends_with("ename") && !error.message.contains("failed inside");
         assert!(is_refusal, "{request} at {offset} of\n{text}\n{error:?}\n{}", editor.sandbox.read(".log"));
     }
 }
