@@ -80,6 +80,15 @@ test("tsc accepts the declarations, and checks calls by them", () => {
   assert.deepEqual({ status, stdout }, { status: 0, stdout: "" });
 });
 
+test("a long constant loads on a small stack", () => {
+  const items = Array.from({ length: 20_000 }, (_, at) => at).join(", ");
+  writeFileSync(join(work, "long.hf"), `module long\n\nitems : List Int\nitems = [${items}]\n`);
+  heff("compile long.hf long.mjs --backend=esm");
+  const script = "console.log((await import('./long.mjs')).items.join(', '))";
+  const { stdout } = spawnSync("node", ["--stack-size=120", "--input-type=module", "-e", script], { cwd: work });
+  assert.equal(String(stdout), items + "\n");
+});
+
 test("refusals", () => {
   const write = (name, text) => writeFileSync(join(work, `${name}.hf`), `module ${name}\n\n${text}\n`);
   write("paged", "import browser.dom");

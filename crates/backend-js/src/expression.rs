@@ -3,7 +3,7 @@
 use heff_ir::flat::{Atom, Operation, Variable};
 use heff_ir::{FamilyKind, Literal, Tag};
 
-use crate::unit::Unit;
+use crate::unit::{Unit, constant_name};
 use crate::{names, primitive};
 
 /// The largest integer that a number holds along with all below it.
@@ -88,7 +88,7 @@ impl Unit<'_, '_> {
         let text = match atom {
             Atom::Literal(own) => literal(own),
             Atom::Tag(tag) => self.tag(tag),
-            Atom::Constant(id) => format!("${}", id.0),
+            Atom::Constant(id) => constant_name(id.index()),
             Atom::Variable(_) => unreachable!("only a function has variables"),
         };
         Expression { is_tight: !text.starts_with('-'), ..Expression::loose(text) }

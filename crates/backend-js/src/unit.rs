@@ -14,6 +14,9 @@ use crate::names::{self, Namer};
 use crate::ownership::Ownership;
 use crate::{Input, Script, expression, function, provider, runtime};
 
+/// The rest are items of an array, since each name takes a place in a stack frame.
+const MOST_NAMED_CONSTANTS: usize = 1000;
+
 pub struct Unit<'a, 'p> {
     pub input: Input<'a, 'p>,
     pub calls: Calls,
@@ -119,7 +122,11 @@ impl<'a, 'p> Unit<'a, 'p> {
                     expression::cell(tag, &fields)
                 }
             };
-            script.line(format!("const ${index} = {value};"));
+            if index == MOST_NAMED_CONSTANTS {
+                script.line("const $$constants = [];");
+            }
+            let keyword = if index < MOST_NAMED_CONSTANTS { "const " } else { "" };
+            script.line(format!("{keyword}{} = {value};", constant_name(index)));
         }
         script
     }
@@ -171,4 +178,8 @@ impl<'a, 'p> Unit<'a, 'p> {
 /// Slot 0 has the number of the exit that was taken, and slot `n` its value at index `n`.
 pub fn result_slot(slot: usize) -> String {
     if slot == 0 { "$$exit".into() } else { format!("$$value{slot}") }
+}
+
+pub fn constant_name(index: usize) -> String {
+    index.checked_sub(MOST_NAMED_CONSTANTS).map_or(format!("${index}"), |at| format!("$$constants[{at}]"))
 }
