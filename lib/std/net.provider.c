@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
@@ -18,6 +19,7 @@ typedef struct {
   bool closed;
   // The socket's own limit on a read, in milliseconds. With it, a read is one system call.
   int64_t read_limit;
+  bool has_written;
   // The other end's for a stream, and its own for a listener.
   struct sockaddr_storage address;
 } tcp_socket;
@@ -240,6 +242,8 @@ HEFF_OPERATION(net, Read)(heff stream, heff most, heff limit) {
   }
   char bytes[RECEIVE_BYTES];
   size_t room = heff_clamp(most) < 1 ? 1 : heff_clamp(most) > RECEIVE_BYTES ? RECEIVE_BYTES : heff_index(most);
+  // The answer to what was just written has not come yet. If it comes while other domains run, nobody has to wake this.
+  if (__atomic_exchange_n(&self->has_written, false, __ATOMIC_RELAXED)) sched_yield();
   ssize_t count;
   do count = recv(descriptor, bytes, room, 0);
   while (count < 0 && errno == EINTR);
@@ -258,6 +262,7 @@ HEFF_OPERATION(net, Write)(heff stream, heff bytes, heff limit) {
   tcp_socket *self = heff_host_data(stream);
   size_t sent = 0;
   int descriptor = use_socket(self), code = send_some(descriptor, bytes, &sent);
+  __atomic_store_n(&self->has_written, true, __ATOMIC_RELAXED);
   int64_t deadline = sent < heff_length(bytes) ? heff_deadline(limit) : HEFF_NEVER;
   while (!code && sent < heff_length(bytes)) {
     code = wait_until_writable(descriptor, deadline);
