@@ -45,7 +45,9 @@ fn appended(text: &str, brackets: Span, is_empty: bool, item: &str) -> (Span, St
     let item = format!("{}{item}", if is_empty { "" } else { ", " });
     let (at, inserted) = match space.rsplit_once('\n') {
         Some((above, margin)) => {
-            (before.len(), format!("{item}{}{margin}", if above.ends_with('\r') { "\r\n" } else { "\n" }))
+            // Only a closing bracket may be at the start of a line without starting a declaration.
+            let indent = if margin.is_empty() { "  " } else { "" };
+            (before.len(), format!("{indent}{item}{}{margin}", if above.ends_with('\r') { "\r\n" } else { "\n" }))
         }
         None => (before.len() - space.len(), item),
     };
@@ -68,6 +70,10 @@ mod tests {
         assert_eq!(
             required("package  =\r\n { heff = \"1\" -- c\r\n }"),
             format!("package  =\r\n {{ heff = \"1\" -- c\r\n , require = [{entry}]\r\n }}")
+        );
+        assert_eq!(
+            required("package  = {\n  heff = \"1\"\n}"),
+            format!("package  = {{\n  heff = \"1\"\n  , require = [{entry}]\n}}")
         );
         assert_eq!(
             required(r#"package = {require = [{version = "2.0.0" {- c -}, name = "m", path = "h/m/v2"}]}"#),
