@@ -19,7 +19,7 @@ pub fn add_holders(
     owns: &[bool],
 ) -> Vec<(Variable, Variable)> {
     let End::Jump(header, ref entering) = function.blocks[0].end else { return vec![] };
-    if !function.blocks.iter().any(|block| block.end.callee() == Some(id)) {
+    if !function.callees().any(|callee| callee == id) {
         return vec![];
     }
     let graph = Graph::new(function);
@@ -37,6 +37,9 @@ pub fn add_holders(
             && turns.iter().all(|turn| !layout.of(&function[*turn].end.operands()[position]).is_wide())
     };
     let positions: Vec<usize> = (0..entering.len()).filter(wants_holder).collect();
+    if positions.is_empty() {
+        return vec![];
+    }
 
     let mut held = vec![];
     for &position in &positions {

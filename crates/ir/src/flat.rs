@@ -154,6 +154,16 @@ impl Atom {
     }
 }
 
+impl Program {
+    /// The code of each closure that is a constant.
+    pub fn constant_closures(&self) -> impl Iterator<Item = FunctionId> {
+        self.constants.iter().filter_map(|constant| match constant {
+            Constant::Closure(code) => Some(*code),
+            Constant::Cell(..) => None,
+        })
+    }
+}
+
 impl Function {
     pub fn parameters(&self) -> &[Variable] {
         &self.blocks[0].parameters
@@ -161,6 +171,19 @@ impl Function {
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.blocks.iter().flat_map(|block| &block.steps)
+    }
+
+    /// The function of each direct call.
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.blocks.iter().filter_map(|block| block.end.callee())
+    }
+
+    /// The code of each closure that it makes, and how many values that captures.
+    pub fn closures(&self) -> impl Iterator<Item = (FunctionId, usize)> {
+        self.steps().filter_map(|step| match step.operation {
+            Operation::Closure(code) => Some((code, step.operands.len())),
+            _ => None,
+        })
     }
 
     pub fn new_variable(&mut self, name: &str) -> Variable {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use heff_ir::flat::{Atom, Constant, Function, FunctionId, Operation, Program};
+use heff_ir::flat::{Atom, Constant, Function, FunctionId, Program};
 use rustc_hash::FxHashMap;
 
 use super::names;
@@ -22,15 +22,12 @@ pub fn size(function: &Function) -> usize {
 }
 
 fn mentioned<'a>(program: &'a Program, function: &'a Function) -> impl Iterator<Item = FunctionId> + 'a {
-    let closures = function.steps().filter_map(|step| match step.operation {
-        Operation::Closure(code) => Some(code),
-        _ => None,
-    });
+    let closures = function.closures().map(|(code, _)| code);
     let constants = function.blocks.iter().flat_map(|block| block.operands()).filter_map(|atom| match atom {
         Atom::Constant(id) if let Constant::Closure(code) = program.constants[id.index()] => Some(code),
         _ => None,
     });
-    function.blocks.iter().filter_map(|block| block.end.callee()).chain(closures).chain(constants)
+    function.callees().chain(closures).chain(constants)
 }
 
 /// Moves each of a function's several copies to the module that first uses it, whose code is what it was made for.

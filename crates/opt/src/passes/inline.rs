@@ -1,6 +1,6 @@
 //! Puts functions inside their callers: those with one call, the smallest, and the loops of `do` blocks.
 
-use heff_ir::flat::{BlockId, Constant, End, Function, FunctionId, Operation, Program};
+use heff_ir::flat::{BlockId, End, Function, Operation, Program};
 
 use super::simplify::simplify;
 use super::tail::find_tail_calls;
@@ -16,30 +16,14 @@ pub(super) fn size(function: &Function) -> usize {
     function.blocks.iter().map(|block| 1 + block.steps.len()).sum()
 }
 
-fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
-    function.blocks.iter().filter_map(|block| block.end.callee())
-}
-
 /// `loops` marks the functions that are inlined wherever they are called.
 pub fn inline(program: &mut Program, loops: &[bool]) {
     let exits: Vec<_> = program.functions.iter().map(|function| function.exits.clone()).collect();
-    let edges: Vec<Vec<_>> = program.functions.iter().map(|function| callees(function).collect()).collect();
-    let closures = program.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.steps);
-    let closures =
-        closures.filter_map(|step| if let Operation::Closure(code) = &step.operation { Some(code) } else { None });
-    let constants = program
-        .constants
-        .iter()
-        .filter_map(|constant| if let Constant::Closure(code) = constant { Some(code) } else { None });
+    let edges: Vec<Vec<_>> = program.functions.iter().map(|function| function.callees().collect()).collect();
+    let closures = program.functions.iter().flat_map(Function::closures).map(|(code, _)| code);
     let mut uses = vec![0usize; program.functions.len()];
-    edges
-        .iter()
-        .flatten()
-        .chain(closures)
-        .chain(constants)
-        .chain(&program.roots)
-        .chain(&program.globals)
-        .for_each(|id| uses[id.index()] += 1);
+    let named = edges.iter().flatten().chain(&program.roots).chain(&program.globals).copied();
+    named.chain(closures).chain(program.constant_closures()).for_each(|id| uses[id.index()] += 1);
 
     // Within a cycle, what was found last comes first, and only what has been dealt with is inlined.
     let mut inlinable = vec![false; program.functions.len()];
@@ -55,7 +39,7 @@ pub fn inline(program: &mut Program, loops: &[bool]) {
                 uses[callee.index()] == 1 && own_size + size(body) <= LARGEST && body.module == function.module;
             if size(body) <= SMALL || is_only_call || loops.get(callee.index()) == Some(&true) {
                 uses[callee.index()] -= 1;
-                callees(body)
+                body.callees()
                     .filter(|_| uses[callee.index()] > 0)
                     .collect::<Vec<_>>()
                     .iter()
@@ -68,7 +52,7 @@ pub fn inline(program: &mut Program, loops: &[bool]) {
             simplify(&mut function);
             find_tail_calls(id, &mut function, &exits);
         }
-        inlinable[id.index()] = callees(&function).all(|callee| callee != id);
+        inlinable[id.index()] = function.callees().all(|callee| callee != id);
         program.functions[id.index()] = function;
     }
 }

@@ -5,15 +5,15 @@ use heff_ir::flat::{Atom, End, Function, Operation, Step};
 use heff_ir::term::Test;
 use heff_ir::{Literal, Tag};
 
-/// The blocks must be in reverse postorder. What is no longer used is left to be removed.
+/// The blocks must be in reverse postorder. What is no longer used is left to be removed. Says whether it
+/// decided a branch.
 pub fn use_known_values(function: &mut Function) -> bool {
     let mut cells: Vec<Option<(u32, Vec<Atom>)>> = vec![None; function.variables.len()];
     let mut values: Vec<Option<Atom>> = vec![None; function.variables.len()];
-    let mut changed = false;
-    let mut replace = |atoms: &mut [Atom], values: &[Option<Atom>]| {
+    let replace = |atoms: &mut [Atom], values: &[Option<Atom>]| {
         for atom in atoms {
             if let Some(value) = atom.variable().and_then(|variable| values[variable.index()].clone()) {
-                (*atom, changed) = (value, true);
+                *atom = value;
             }
         }
     };
@@ -35,7 +35,7 @@ pub fn use_known_values(function: &mut Function) -> bool {
             decided = true;
         }
     }
-    changed || decided
+    decided
 }
 
 fn value_of(step: &Step, cells: &[Option<(u32, Vec<Atom>)>]) -> Option<Atom> {

@@ -39,30 +39,15 @@ pub fn remove_unused_parameters(program: &mut Program) {
     }
 }
 
-/// The code of each closure that a function makes, and how many values it captures.
-fn closures(function: &Function) -> impl Iterator<Item = (FunctionId, usize)> {
-    function.steps().filter_map(|step| match step.operation {
-        Operation::Closure(code) => Some((code, step.operands.len())),
-        _ => None,
-    })
-}
-
 fn needed_parameters(program: &Program) -> Vec<Vec<bool>> {
     let mut needed: Vec<_> =
         program.functions.iter().map(|function| vec![false; function.parameters().len()]).collect();
     // Whoever calls a root or applies a closure passes all of its arguments.
-    let constants = program.constants.iter().filter_map(|constant| match constant {
-        Constant::Closure(code) => Some(code),
-        Constant::Cell(..) => None,
-    });
-    let bare = constants.chain(&program.roots).map(|code| (*code, 0));
-    for (code, captures) in program.functions.iter().flat_map(closures).chain(bare) {
+    let bare = program.constant_closures().chain(program.roots.iter().copied()).map(|code| (code, 0));
+    for (code, captures) in program.functions.iter().flat_map(Function::closures).chain(bare) {
         needed[code.index()][captures..].fill(true);
     }
-    let mentioned = |function: &Function| {
-        let callees = function.blocks.iter().filter_map(|block| block.end.callee());
-        callees.chain(closures(function).map(|(code, _)| code)).collect()
-    };
+    let mentioned = |function: &Function| function.callees().chain(function.closures().map(|(code, _)| code)).collect();
     let edges: Vec<Vec<_>> = program.functions.iter().map(mentioned).collect();
     for cycle in components(&edges) {
         let is_recursive = cycle.len() > 1 || edges[cycle[0].index()].contains(&cycle[0]);
