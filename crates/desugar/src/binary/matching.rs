@@ -9,7 +9,6 @@ use crate::builder::Builder;
 
 const SUBJECT: &str = "subject#";
 const BITS: &str = "bits#";
-const BYTES: &str = "bytes#";
 const LENGTH: &str = "length#";
 
 enum Step<'a> {
@@ -36,8 +35,7 @@ pub fn binary_pattern<'a>(
     let build = Builder { arena, span };
     let steps = vec![
         Step::Let(build, BITS, build.helper("bitsOf", [build.mention(SUBJECT)])),
-        Step::Let(build, BYTES, build.helper("packed", [build.mention(BITS)])),
-        Step::Let(build, LENGTH, build.helper("bitLength", [build.mention(BITS)])),
+        Step::Let(build, LENGTH, build.prelude("bitCount", [build.mention(BITS)])),
     ];
     let mut matcher = Matcher { build, steps, base: None, offset: 0, named: vec![] };
     for (index, segment) in segments.iter().enumerate() {
@@ -146,12 +144,13 @@ impl<'a> Matcher<'a> {
         span: Span,
         is_last: bool,
     ) -> Result<Expr<'a>, Diagnostic> {
-        let (bytes, start, is_little) = (build.mention(BYTES), self.position(), build.boolean(specification.is_little));
+        let (subject, start, is_little) =
+            (build.mention(BITS), self.position(), build.boolean(specification.is_little));
         let kind = if specification.text.is_some() { Kind::Bits } else { specification.kind };
         let is_multiple = |width, unit| [build.prelude("intMod", [width, build.integer(unit)]), build.integer(0)];
         let width = match (specification.size, kind) {
             (_, Kind::CodePoint(unit)) => {
-                let found = build.helper("codePointAt", [bytes, start, build.integer(unit), is_little]);
+                let found = build.helper("codePointAt", [subject, start, build.integer(unit), is_little]);
                 let found = build.mention(self.share("found", found));
                 self.advance(build.field(found, "width"));
                 return Ok(build.field(found, "rune"));
@@ -175,19 +174,19 @@ impl<'a> Matcher<'a> {
             (Size::Natural, _) => return Err(refusal(span, "only a pattern's last segment may have no size")),
         };
         Ok(match kind {
-            Kind::Integer if specification.is_signed => build.helper("signedAt", [bytes, start, width, is_little]),
-            Kind::Integer => build.helper("unsignedAt", [bytes, start, width, is_little]),
+            Kind::Integer if specification.is_signed => build.helper("signedAt", [subject, start, width, is_little]),
+            Kind::Integer => build.helper("unsignedAt", [subject, start, width, is_little]),
             Kind::Float => {
                 self.steps.push(Step::Require(build.helper("isFloatWidth", [width])));
-                build.helper("floatAt", [bytes, start, width, is_little])
+                build.helper("floatAt", [subject, start, width, is_little])
             }
             Kind::Bytes => {
                 if !specification.unit.is_multiple_of(8) {
                     self.require("intEq", is_multiple(width, 8));
                 }
-                build.helper("wholeBytes", [build.helper("bitsAt", [bytes, start, width])])
+                build.helper("wholeBytes", [build.helper("bitsAt", [subject, start, width])])
             }
-            _ => build.helper("bitsAt", [bytes, start, width]),
+            _ => build.helper("bitsAt", [subject, start, width]),
         })
     }
 }
