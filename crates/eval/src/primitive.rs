@@ -11,6 +11,7 @@ use num_traits::ToPrimitive;
 
 use crate::failure::{Failure, Result, Steps};
 use crate::number::{self, big, double, low_bits};
+use crate::text::Text;
 use crate::value::{Head, Items, Lazy, Parts, Value};
 
 const ITEM: usize = size_of::<Value>();
@@ -67,7 +68,7 @@ pub fn apply(primitive: Primitive, [a, b, c]: [Value; 3], steps: &mut Steps) -> 
         RuneFromInt => Value::Rune((low_bits(&a)? as i32).into()),
         StringLength => count(a.bytes()?.len()),
         StringByte => Value::Int(a.bytes()?.get(position(&b)).map_or(-1, |&byte| byte.into())),
-        StringSlice => Value::string(window(a.bytes()?, &b, &c, steps)?),
+        StringSlice => slice(&a, &b, &c, steps)?,
         StringAppend => append(a, b, steps)?,
         StringPush => extend(a, &[low_bits(&b)? as u8], steps)?,
         StringEq | StringCompare => {
@@ -120,9 +121,20 @@ fn window<'a, T>(whole: &'a [T], from: &Value, to: &Value, steps: &mut Steps) ->
     Ok(part)
 }
 
+fn slice(string: &Value, from: &Value, to: &Value, steps: &mut Steps) -> Result<Value> {
+    if let Value::String(text) = string
+        && position(to) <= text.len()
+        && let Some(view) = Text::view(text, position(from)..position(to))
+    {
+        return Ok(Value::String(Rc::new(view)));
+    }
+    Ok(Value::string(window(string.bytes()?, from, to, steps)?))
+}
+
 fn append(left: Value, mut right: Value, steps: &mut Steps) -> Result<Value> {
     let front = left.bytes()?;
     if let Value::String(back) = &mut right
+        && !Text::is_shared(back)
         && let Some(back) = Rc::get_mut(back)
         && back.len() > front.len()
     {
@@ -136,7 +148,7 @@ fn append(left: Value, mut right: Value, steps: &mut Steps) -> Result<Value> {
 fn extend(string: Value, more: &[u8], steps: &mut Steps) -> Result<Value> {
     let Value::String(mut text) = string else { return Err(Failure::IllTyped) };
     steps.grow(text.len(), more.len())?;
-    if Rc::strong_count(&text) > 1 {
+    if Text::is_shared(&text) {
         steps.touch(text.len())?;
     }
     Rc::make_mut(&mut text).append(more);
