@@ -174,9 +174,13 @@ static void end_children(void) {
 static void watch_exit(void) { heff_at_exit(end_children); }
 
 static void append_to(heff_reader *buffer, const char *bytes, size_t length) {
-  if (heff_ahead(buffer) == 0) {
+  // What has been used is let go once it is half of the buffer.
+  size_t kept = heff_ahead(buffer);
+  if (buffer->used >= kept) {
+    heff fresh = heff_string_new(kept + length);
+    if (kept > 0) fresh = heff_string_extend(fresh, heff_bytes(buffer->ahead) + buffer->used, kept);
     heff_drop(buffer->ahead);
-    buffer->ahead = heff_string_new(length);
+    buffer->ahead = fresh;
     buffer->used = 0;
   }
   buffer->ahead = heff_string_extend(buffer->ahead, bytes, length);
