@@ -5,6 +5,7 @@
 // An old version that is used again copies the items and undoes the log. A log that has grown long is left behind by a
 // copy, which is free. So an update takes constant time on average.
 import { Failure } from "./control.js";
+import { LongText, stringEq } from "./strings.js";
 
 /** @type {any[]} */
 const NO_ITEMS = [];
@@ -60,7 +61,7 @@ export function arrayGet(array, at) {
 function versionToChange(array, at) {
   const items = arrayItems(array);
   // A short one is always copied. So the empty array, which a whole program shares, keeps nothing alive.
-  if (array.logged >= array.size / 2 - 16) return arrayOf(items.slice());
+  if (array.logged >= array.size - 32) return arrayOf(items.slice());
   const history = (array.history ??= { items, log: [] });
   if (at < array.size) history.log.push(at, items[at]);
   array.items = NO_ITEMS;
@@ -113,7 +114,7 @@ export function alike(first, second) {
   };
   while (pending.length > 0) {
     const [a, b] = pending.splice(-2);
-    if (Object.is(a, b)) continue;
+    if (a instanceof LongText || b instanceof LongText ? stringEq(a, b) : Object.is(a, b)) continue;
     const [own, others] = [partsOf(a), partsOf(b)];
     if (own === null || own.length !== others?.length) return false;
     own.forEach((part, at) => pending.push(part, others[at]));

@@ -66,7 +66,7 @@ export const asJSString = {
     /** @type {(part: string, at: number) => string} */
     const decode = (part, at) =>
       at % 2 ? String.fromCharCode(0xd000 | ((part.charCodeAt(1) & 63) << 6) | (part.charCodeAt(2) & 63)) : decodeText(part);
-    return value.split(/(\xed[\xa0-\xbf][\x80-\xbf])/).map(decode).join("");
+    return String(value).split(/(\xed[\xa0-\xbf][\x80-\xbf])/).map(decode).join("");
   },
   take(value) {
     /** @type {(part: string, at: number) => string} */
@@ -92,10 +92,10 @@ export function asList(item) {
   return {
     give(list) {
       const items = [];
-      for (; list !== NIL; list = list.b) items.push(item.give(list.a));
+      for (; list !== NIL; list = list.tail) items.push(item.give(list.head));
       return items;
     },
-    take: (value) => takeItems(item, value).reduceRight((b, a) => ({ $: "Cons", a, b }), NIL),
+    take: (value) => takeItems(item, value).reduceRight((tail, head) => ({ head, tail }), NIL),
   };
 }
 
@@ -174,7 +174,7 @@ export function asData(tags) {
   const isBare = tags.length === 1 && Object.keys(tags[0][1]).length === 1;
   return {
     give(value) {
-      const name = isBare ? tags[0][0] : value.$;
+      const name = tags.length === 1 ? tags[0][0] : value.$;
       return { $: name, a: named.get(name)?.fields.map(([own, codec]) => codec.give(isBare ? value : value[own])) };
     },
     take(value) {
@@ -183,7 +183,7 @@ export function asData(tags) {
       if (tag.constant) return tag.constant;
       if (value.a?.length !== tag.fields.length) refuseValue(`the ${tag.fields.length} fields of ${value.$}`, value.a);
       /** @type {Record<string, any>} */
-      const cell = { $: value.$ };
+      const cell = tags.length === 1 ? {} : { $: value.$ };
       tag.fields.forEach(([own, codec], at) => (cell[own] = codec.take(value.a[at])));
       return isBare ? cell.a : cell;
     },

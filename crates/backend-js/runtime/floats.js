@@ -40,6 +40,8 @@ export function float32FromBits(bits) {
 
 /** @param {number} x */
 export function floatShow(x) {
+  const size = Math.abs(x);
+  if (size >= 1e-6 && size < 1e21) return Number.isInteger(x) ? x + ".0" : "" + x;
   return Object.is(x, -0) ? "-0.0" : String(x).replace(/^-?\d+(?=e|$)/, "$&.0").replace("+", "");
 }
 
@@ -65,7 +67,7 @@ export function float32Parse(text) {
   const near = Math.min(Math.fround(size), 2 ** 128);
   const far = 2 * size - near;
   if (near === size || size > 2 ** 128 || Math.fround(far) !== far) return Math.fround(double);
-  const [whole, exponent = "0"] = text.replace(/^-/, "").split(/e/i);
+  const [whole, exponent = "0"] = String(text).replace(/^-/, "").split(/e/i);
   const power = Number(exponent) - (whole.split(".")[1] ?? "").length;
   const written = (BigInt(whole.replace(".", "")) << 150n) * 10n ** BigInt(Math.max(power, 0));
   const halfway = BigInt(size * 2 ** 150) * 10n ** BigInt(Math.max(-power, 0));

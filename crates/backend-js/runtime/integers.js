@@ -49,10 +49,10 @@ function bigQuotient(a, b) {
   return fromBig(a < 0 !== b < 0 && quotient * BigInt(b) !== BigInt(a) ? quotient - 1n : quotient);
 }
 
-/** @param {Int} a @param {Int} b @returns {Int} */
+/** An engine's `%` is slow on anything but 32-bit integers. @param {Int} a @param {Int} b @returns {Int} */
 export function intMod(a, b) {
-  if (typeof a === "number" && typeof b === "number" && a >= 0 && b > 0) return a % b;
-  return signedMod(a, b);
+  if (typeof a !== "number" || typeof b !== "number" || a < 0 || b <= 0 || b > 0x7fffffff) return signedMod(a, b);
+  return a <= 0x7fffffff ? (a | 0) % (b | 0) : (a - Math.floor(a / b) * b) | 0;
 }
 
 /** @param {Int} a @param {Int} b @returns {Int} */
@@ -91,19 +91,28 @@ export function intXor(a, b) {
 
 /** @param {Int} a @param {Int} count @returns {Int} */
 export function intShl(a, count) {
-  if (typeof a === "number" && typeof count === "number" && count >= 0 && count < 32) {
-    const product = a * ((1 << count) >>> 0);
+  if (typeof a === "number" && typeof count === "number" && count >= 0 && count < 31) {
+    const product = a * (1 << count);
     if (isSafe(product)) return product;
   }
-  return fromBig(BigInt(a) << BigInt(count));
+  return wideShift(a, count);
 }
 
 /** @param {Int} a @param {Int} count @returns {Int} */
 export function intShr(a, count) {
-  if (typeof a === "number" && typeof count === "number" && count >= 0 && count < 32) {
-    return (a | 0) === a ? a >> count : Math.floor(a / ((1 << count) >>> 0));
+  if (typeof a === "number" && typeof count === "number" && count >= 0 && (a | 0) === a) return a >> (count < 31 ? count : 31);
+  return wideShift(a, -count);
+}
+
+const POWERS_OF_TWO = Array.from({ length: 64 }, (_, count) => Number(1n << BigInt(count)));
+
+/** Shifts left, or right if the count is negative. @param {Int} a @param {Int} count @returns {Int} */
+function wideShift(a, count) {
+  if (typeof a === "number" && typeof count === "number" && count < 64) {
+    const result = count < 0 ? Math.floor(a / POWERS_OF_TWO[Math.min(-count, 63)]) : a * POWERS_OF_TWO[count];
+    if (isSafe(result)) return result;
   }
-  return fromBig(BigInt(a) >> BigInt(count));
+  return fromBig(BigInt(a) << BigInt(count));
 }
 
 /** @param {Int} a */
@@ -136,9 +145,9 @@ export function narrowShift(a, count, bits) {
 
 /** @param {number} a */
 export function narrowPopCount(a) {
-  let count = 0;
-  for (let rest = a | 0; rest !== 0; rest &= rest - 1) count++;
-  return count;
+  const pairs = (a - ((a >>> 1) & 0x55555555)) | 0;
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
 /** @param {bigint} a @param {bigint} b */

@@ -75,8 +75,9 @@ fn literal(literal: &Literal) -> String {
     }
 }
 
+/// A cell says which tag it is only if it could be another, since each property adds to the collector's work.
 pub fn cell(tag: &Tag, fields: &[String]) -> String {
-    let is_named = !matches!(tag.family.kind, FamilyKind::Record | FamilyKind::Theory | FamilyKind::Handler);
+    let is_named = tag.family.variants.len() > 1 && tag.family.kind != FamilyKind::List;
     let name = is_named.then(|| format!("$: {}", names::quote(&tag.variant().name)));
     let fields = fields.iter().enumerate().map(|(index, value)| format!("{}: {value}", names::field(tag, index)));
     format!("{{ {} }}", name.into_iter().chain(fields).collect::<Vec<_>>().join(", "))

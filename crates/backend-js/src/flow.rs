@@ -1,6 +1,6 @@
 //! What is passed to what, through a whole program.
 
-use heff_ir::flat::{Atom, Constant, End, Function, FunctionId, Operation, Program, Step, Variable};
+use heff_ir::flat::{Atom, End, Function, FunctionId, Operation, Program, Step, Variable};
 use heff_ir::{Primitive, Simple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -75,13 +75,8 @@ impl<'a> Flow<'a> {
             flow.steps.extend(function.steps().map(|step| (id, step)));
             function.blocks.iter().for_each(|block| flow.add(program, calls, id, &block.end));
         }
-        let fixed =
-            program.constants.iter().map(|each| if let Constant::Closure(code) = each { Some(code) } else { None });
-        let made = flow
-            .steps
-            .iter()
-            .map(|(_, step)| if let Operation::Closure(code) = &step.operation { Some(code) } else { None });
-        for &id in fixed.chain(made).flatten().chain(&program.roots) {
+        let made = program.functions.iter().flat_map(Function::closures).map(|(code, _)| code);
+        for id in program.constant_closures().chain(made).chain(program.roots.iter().copied()) {
             flow.open.extend(program.functions[id.index()].parameters().iter().map(|&own| Holder::Variable(id, own)));
         }
         flow

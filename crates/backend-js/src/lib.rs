@@ -9,9 +9,10 @@
 //! | [`boundary`], [`declarations`] | how values cross to JavaScript, and their TypeScript types |
 //! | [`provider`], [`runtime`] | which hand-written code is included |
 //!
-//! A tag with fields is an object such as `{ $: "Just", a: x }`, and one without is a constant object. A record is an
-//! object with its own field names. `Bool` is a boolean, and `()` is 0. A closure is `{ arity, code, a, b }`, whose code
-//! is called as a method. Each file of `runtime/` describes the other values that it handles.
+//! A tag with fields is an object such as `{ $: "Just", a: x }`, and one without is a constant object. The only tag of a
+//! type has no `$`, nor has a list's `{ head, tail }`. A record is an object with its own field names. `Bool` is a boolean,
+//! and `()` is 0. A closure is `{ arity, code, a, b }`, whose code is called as a method. Each file of `runtime/` describes
+//! the other values that it handles.
 
 mod boundary;
 mod calls;

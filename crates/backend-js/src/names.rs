@@ -57,6 +57,7 @@ pub fn position(index: usize) -> String {
 
 pub fn field(tag: &Tag, index: usize) -> String {
     match &tag.variant().fields[index] {
+        _ if tag.family.kind == FamilyKind::List => ["head", "tail"][index].into(),
         name if is_plain(name) => name.clone(),
         _ if tag.family.kind == FamilyKind::Record || !tag.variant().fields[index].is_empty() => format!("${index}"),
         _ => position(index),

@@ -38,10 +38,6 @@ pub fn comparison(operator: &str, opposite: &str, operands: &[Expression]) -> Ex
     Expression { opposite: Some(infix(opposite, operands).text), ..infix(operator, operands) }
 }
 
-fn method(name: &str, receiver: &Expression, rest: &[Expression]) -> Expression {
-    call(&format!("{}.{name}", receiver.receiver()), rest)
-}
-
 fn number(value: impl ToString) -> Expression {
     Expression::tight(value.to_string())
 }
@@ -59,7 +55,7 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
     use Simple::*;
     let first = &operands[0];
     Some(match operation {
-        IntEq | StringEq => comparison("===", "!==", operands),
+        IntEq => comparison("===", "!==", operands),
         IntLt => comparison("<", ">=", operands),
         IntLe => comparison("<=", ">", operands),
         IntShow => call("String", operands),
@@ -70,10 +66,6 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
         }
         FloatWiden | RuneToInt | ArrayVacate | ArrayReserve | Keep | Disguise => first.clone(),
         RuneFromInt => fixed(Width { signed: true, bits: 32 }, FixedOperation::FromInt, operands),
-        StringLength => Expression::tight(first.receiver() + ".length"),
-        StringSlice => method("slice", first, &operands[1..]),
-        StringAppend => infix("+", operands),
-        StringFind => method("indexOf", &operands[1], &[first.clone(), operands[2].clone()]),
         ArrayNew => Expression::tight("arrayOf([])".into()),
         LazyNew => call("new Lazy", operands),
         OnWindows => Expression::tight("false".into()),

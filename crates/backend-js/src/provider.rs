@@ -4,7 +4,7 @@ use heff_ir::Host;
 
 use crate::runtime::Declarations;
 
-/// A provider with this line has one declaration to a paragraph, and those that are not reached are left out.
+/// A provider with this line has a blank line between declarations, and those that are not reached are left out.
 const SEPARABLE: &str = "// heff: separable";
 
 pub fn symbol(host: &Host) -> String {

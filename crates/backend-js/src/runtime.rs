@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A constant is initialised from those before it only.
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
+    include_str!("../runtime/strings.js"),
     include_str!("../runtime/text.js"),
     include_str!("../runtime/control.js"),
     include_str!("../runtime/closures.js"),
@@ -26,7 +27,7 @@ pub fn needed_by(code: &str) -> String {
     RUNTIME.needed_by(code)
 }
 
-/// Source in which each paragraph is one declaration, and has no effect but to declare it.
+/// Source in which each paragraph that is not indented starts a declaration, which has no effect but to declare it.
 pub struct Declarations {
     texts: Vec<String>,
     named: FxHashMap<String, usize>,
@@ -35,7 +36,9 @@ pub struct Declarations {
 impl Declarations {
     pub fn new(source: &str) -> Declarations {
         let (mut texts, mut named) = (vec![], FxHashMap::default());
-        for text in source.split("\n\n").map(without_comments) {
+        let paragraphs: Vec<_> = source.split("\n\n").collect();
+        for parts in paragraphs.chunk_by(|_, next| next.trim_start_matches('\n').starts_with([' ', '\t', '}'])) {
+            let text = without_comments(&parts.join("\n"));
             let text = text.strip_prefix("export ").unwrap_or(&text);
             let mut words = identifiers(text).skip_while(|&word| word == "async");
             if let (Some("function" | "class" | "const" | "let"), Some(name)) = (words.next(), words.next()) {

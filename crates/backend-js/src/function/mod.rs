@@ -6,12 +6,11 @@ mod body;
 use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Step, Variable};
 use heff_ir::term::Test;
 use heff_ir::{FamilyKind, Place, Simple};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::Body;
 use crate::expression::{Expression, applied, texts};
 use crate::names::{self, Namer};
-
 use crate::structure::{self, Node};
 use crate::unit::{Unit, result_slot};
 use crate::{Script, flow, ownership, primitive};
@@ -169,12 +168,18 @@ impl Writer<'_, '_, '_> {
         };
         let mut used_here: Vec<_> = block.steps.iter().flat_map(|step| &step.operands).collect();
         used_here.extend(block.end.operands().iter().filter(|_| !is_tested_often));
-        let used_here: rustc_hash::FxHashSet<_> = used_here.into_iter().filter_map(Atom::variable).collect();
+        let used_here: FxHashSet<_> = used_here.into_iter().filter_map(Atom::variable).collect();
+        // An engine makes nested literals slowly, until it has optimised the code.
+        let is_literal = |step: &Step| matches!(step.operation, Operation::Make(_) | Operation::Closure(_));
+        let literals = block.steps.iter().filter(|step| is_literal(step));
+        let in_literals: FxHashSet<_> = literals.flat_map(|step| &step.operands).filter_map(Atom::variable).collect();
         // An update in place changes an array's length.
         let last_update = block.steps.iter().rposition(ownership::is_update);
         for (index, step) in block.steps.iter().enumerate() {
             let is_length = flow::simple(step) == Some(Simple::ArrayLength);
-            self.step(step, used_here.contains(&step.result) && !(is_length && Some(index) < last_update));
+            let needs_name =
+                (is_length && Some(index) < last_update) || (is_literal(step) && in_literals.contains(&step.result));
+            self.step(step, used_here.contains(&step.result) && !needs_name);
         }
         self.place = block.place;
         self.followed(&self.nodes[id.index()].after_end, next, |this, next| this.end(id, next))
@@ -376,8 +381,9 @@ impl Writer<'_, '_, '_> {
             Arm { condition, case, block: *block }
         };
         let mut arms: Vec<_> = tests.iter().map(&mut arm).collect();
-        // With no default, the last arm needs no test. It may be the only tag of its type, which has no `$`.
-        let default = default.or_else(|| arms.pop_if(|_| tests.len() == 1).map(|arm| arm.block));
+        // Where the arms cover everything, the last needs no test. So a cell that has no `$` is never asked for it.
+        let is_whole = matches!(tests, [(Test::Tag(tag), _), ..] if tag.family.variants.len() == tests.len());
+        let default = default.filter(|_| !is_whole).or_else(|| arms.pop_if(|_| tests.len() == 1).map(|arm| arm.block));
         self.choose(from, &key, arms, default, None, next)
     }
 
