@@ -1,20 +1,20 @@
-//! The regions that get a second, faster copy: innermost loops, and small recursive functions.
+//! The regions that get a second, faster copy: loops with none but short ones inside, and small recursive functions.
 //!
 //! The copy assumes what nearly always holds: that each `Int` is small, that an array is unique and of the expected
 //! kind, and that a counter keeps its indexes in range. What can be tested once is tested on entry. Where an assumption
 //! fails, the copy jumps to the same point in the general code, with which it shares its variables. That code comes
 //! back through the entry on its next turn.
 
+mod arrays;
 mod counter;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Step, Variable};
-use heff_ir::{Primitive, Representation, Simple};
+use heff_ir::{Literal, Primitive, Representation, Simple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::count::{Action, Counted};
-use crate::lending::lends;
+use crate::count::Counted;
 use crate::liveness::Graph;
 use crate::storage::{Layout, Storage};
 use crate::usage::Usage;
@@ -22,6 +22,8 @@ pub use counter::{Counter, LARGEST_ADDEND, Linear, MOST_TURNS, highest};
 
 /// The most actions and blocks that are worth copying.
 const LARGEST: usize = 250;
+/// A loop of no more turns than this is not worth tests of its own, and the C compiler may unroll it whole.
+const FEW_TURNS: i128 = 8;
 
 #[derive(Default)]
 pub struct Region {
@@ -64,26 +66,37 @@ pub fn regions(
     layout: &Layout,
     counted: &[Counted],
 ) -> Vec<Region> {
-    let headers: Vec<BlockId> = graph.order.iter().copied().filter(|block| graph.starts_loop(*block)).collect();
-    let mut bodies: Vec<Vec<BlockId>> = headers.iter().filter_map(|header| innermost_loop(graph, *header)).collect();
-    if headers.is_empty() && function.blocks.iter().any(|block| block.end.callee() == Some(id)) {
-        bodies.push(graph.order.clone());
-    }
-    bodies.retain(|body| body.iter().map(|block| 1 + counted[block.index()].actions.len()).sum::<usize>() <= LARGEST);
-    let find = |blocks| {
-        let region = Region { blocks, ..Region::default() };
+    let find = |blocks: Vec<BlockId>| {
+        let size = blocks.iter().map(|block| 1 + counted[block.index()].actions.len()).sum::<usize>();
+        let region = Some(Region { blocks, ..Region::default() }).filter(|_| size <= LARGEST)?;
         Finder { function, graph, layout, counted, region, inner: FxHashSet::default() }.find()
     };
-    bodies.into_iter().filter_map(find).collect()
+    let headers: Vec<BlockId> = graph.order.iter().copied().filter(|block| graph.starts_loop(*block)).collect();
+    if headers.is_empty() && function.callees().any(|callee| callee == id) {
+        return Vec::from_iter(find(graph.order.clone()));
+    }
+    let (mut regions, mut covered) = (vec![], FxHashSet::default());
+    for header in headers {
+        let body = loop_body(graph, header).filter(|_| !covered.contains(&header));
+        let is_fit = |body: &Vec<BlockId>| {
+            let mut nested = body[1..].iter().filter(|block| graph.starts_loop(**block));
+            nested.all(|nested| is_short(function, graph, layout, *nested))
+        };
+        if let Some(region) = body.filter(is_fit).and_then(find) {
+            covered.extend(regions.push_mut(region).blocks.iter().copied());
+        }
+    }
+    regions
 }
 
-fn innermost_loop(graph: &Graph, header: BlockId) -> Option<Vec<BlockId>> {
+/// In reverse postorder, unless it is too large to copy.
+fn loop_body(graph: &Graph, header: BlockId) -> Option<Vec<BlockId>> {
     let mut body = FxHashSet::from_iter([header]);
     let mut pending = graph.predecessors[header.index()].clone();
     pending.retain(|from| graph.closes_loop(*from, header));
     while let Some(block) = pending.pop() {
         if body.insert(block) {
-            if graph.starts_loop(block) || body.len() > LARGEST {
+            if body.len() > LARGEST {
                 return None;
             }
             pending.extend(&graph.predecessors[block.index()]);
@@ -92,6 +105,17 @@ fn innermost_loop(graph: &Graph, header: BlockId) -> Option<Vec<BlockId>> {
     let mut body: Vec<BlockId> = body.into_iter().collect();
     body.sort_by_key(|block| graph.rank[block.index()]);
     Some(body)
+}
+
+/// Whether a loop adds one to a parameter that has few values.
+fn is_short(function: &Function, graph: &Graph, layout: &Layout, header: BlockId) -> bool {
+    let parameters = &function[header].parameters;
+    let steps = loop_body(graph, header).into_iter().flatten().flat_map(|block| &function[block].steps);
+    let mut additions = steps.filter(|step| simple(step) == Some(Simple::IntAdd));
+    additions.any(|step| {
+        matches!(&step.operands[..], [Atom::Variable(counter), Atom::Literal(Literal::Int(1))] if parameters.contains(counter))
+            && layout.variables[step.result.index()].range().is_some_and(|range| range.high - range.low < FEW_TURNS)
+    })
 }
 
 impl Region {
@@ -112,16 +136,34 @@ impl<'a> Finder<'a> {
 
     /// What the region's jumps pass to a parameter.
     fn arguments(&self, block: BlockId, position: usize) -> Vec<&'a Atom> {
-        let before = self.graph.predecessors[block.index()].iter().filter(|from| self.region.blocks.contains(from));
+        self.arguments_from(block, position, |_| true)
+    }
+
+    fn arguments_from(&self, block: BlockId, position: usize, counts: impl Fn(BlockId) -> bool) -> Vec<&'a Atom> {
+        let before = self.graph.predecessors[block.index()].iter();
+        let before = before.filter(|from| self.region.blocks.contains(from) && counts(**from));
         let ends = before.map(|from| &self.function[*from].end).filter(|end| matches!(end, End::Jump(..)));
         ends.map(|end| &end.operands()[position]).collect()
     }
 
+    /// The parameters of each block but the entry, with their blocks and positions.
+    fn inner_parameters(&self) -> impl Iterator<Item = (Variable, BlockId, usize)> {
+        let of_block = |&block: &BlockId| {
+            let parameters = self.function[block].parameters.iter().enumerate();
+            parameters.map(move |(position, parameter)| (*parameter, block, position))
+        };
+        self.region.blocks[1..].iter().flat_map(of_block)
+    }
+
     fn find(mut self) -> Option<Region> {
-        self.inner = self.steps().map(|step| step.result).collect();
-        self.inner.extend(self.region.blocks[1..].iter().flat_map(|block| &self.function[*block].parameters));
+        self.inner = self.steps().map(|step| step.result).chain(self.inner_parameters().map(|it| it.0)).collect();
         self.find_small()?;
         self.find_arrays();
+        // Copies of the loops inside might follow an array that this one cannot.
+        let is_nest = self.region.blocks[1..].iter().any(|block| self.graph.starts_loop(*block));
+        if is_nest && self.steps().any(|step| is_access(step) && self.region.origin(&step.operands[0]).is_none()) {
+            return None;
+        }
         self.region.counter = self.find_counter();
         let is_checked = |step: &&Step| {
             let is_small = |variable| self.region.small.contains(&variable);
@@ -164,64 +206,6 @@ impl<'a> Finder<'a> {
         }
         self.region.tested = self.region.small.difference(&self.inner).copied().collect();
         Some(())
-    }
-
-    fn find_arrays(&mut self) {
-        let (function, entry) = (self.function, self.region.blocks[0]);
-        let mut spoiled = FxHashSet::default();
-        for step in self
-            .steps()
-            .filter(|step| is_access(step) || matches!(simple(step), Some(Simple::StringByte | Simple::StringLength)))
-        {
-            let outer = step.operands[0].variable().filter(|array| !self.inner.contains(array));
-            self.region.origins.extend(outer.map(|array| (array, array)));
-        }
-        for id in self.region.blocks.clone() {
-            for (position, parameter) in function[id].parameters.iter().enumerate().filter(|_| id != entry) {
-                let origins: BTreeSet<_> =
-                    self.arguments(id, position).iter().map(|it| self.region.origin(it)).collect();
-                match (origins.len(), origins.first()) {
-                    (1, Some(Some(origin))) => _ = self.region.origins.insert(*parameter, *origin),
-                    _ => spoiled.extend(origins.into_iter().flatten()),
-                }
-            }
-            for step in &function[id].steps {
-                let Some(origin) = step.operands.first().and_then(|array| self.region.origin(array)) else { continue };
-                let items = match simple(step) {
-                    Some(Simple::ArrayGet) => Some(self.layout.variables[step.result.index()])
-                        .filter(|storage| storage.is_wide() || lends(step, self.layout)),
-                    Some(Simple::ArraySet) => Some(self.layout.of(&step.operands[2])),
-                    Some(Simple::ArrayVacate) => None,
-                    _ => continue,
-                };
-                let items = items.map(|storage| if storage.is_wide() { storage } else { Storage::Value });
-                let known = self.region.arrays.entry(origin).or_default();
-                spoiled.extend(known.items.zip(items).is_some_and(|(one, other)| one != other).then_some(origin));
-                known.items = known.items.or(items);
-                if simple(step) != Some(Simple::ArrayGet) {
-                    known.is_written = true;
-                    self.region.origins.insert(step.result, origin);
-                }
-            }
-        }
-        for (position, parameter) in function[entry].parameters.iter().enumerate() {
-            for origin in self.arguments(entry, position).iter().map(|argument| self.region.origin(argument)) {
-                spoiled.extend([origin, Some(*parameter)].into_iter().flatten().filter(|_| origin != Some(*parameter)));
-            }
-        }
-        spoiled.extend(self.escaping().filter(|origin| self.region.arrays.get(origin).is_some_and(|it| it.is_written)));
-        self.region.origins.retain(|_, origin| !spoiled.contains(origin));
-        self.region.arrays.retain(|origin, _| !spoiled.contains(origin));
-    }
-
-    /// The arrays that might get another reference.
-    fn escaping(&self) -> impl Iterator<Item = Variable> {
-        let operands = self.steps().flat_map(|step| &step.operands[usize::from(is_access(step))..]);
-        let blocks = self.region.blocks.iter();
-        let ends = blocks.clone().map(|block| &self.function[*block].end).filter(|end| !matches!(end, End::Jump(..)));
-        let actions = blocks.flat_map(|block| &self.counted[block.index()].actions);
-        let copied = actions.filter_map(|action| if let Action::Dup(atom) = action { Some(atom) } else { None });
-        operands.chain(ends.flat_map(End::operands)).chain(copied).filter_map(|atom| self.region.origin(atom))
     }
 }
 
