@@ -33,6 +33,14 @@ fn new_variables(function: &mut Function, count: usize) -> Vec<Variable> {
     (0..count).map(|_| function.new_variable("")).collect()
 }
 
+fn has_loop(function: &Function) -> bool {
+    let mut is_passed = vec![false; function.blocks.len()];
+    function.reverse_postorder().into_iter().any(|block| {
+        is_passed[block.index()] = true;
+        function[block].end.successors().any(|next| is_passed[next.index()])
+    })
+}
+
 /// Moves the function's first block to a new one, which can then be jumped to, and gives that.
 fn make_loop(function: &mut Function) -> BlockId {
     let names: Vec<_> =

@@ -5,6 +5,7 @@
 
 use heff_ir::flat::{BlockId, End, Function, FunctionId};
 
+use super::has_loop;
 use super::inline::{size, splice};
 use super::simplify::simplify;
 
@@ -28,9 +29,4 @@ pub fn unroll(id: FunctionId, function: &mut Function) {
         calls.into_iter().for_each(|call| splice(function, call, &body));
         simplify(function);
     }
-}
-
-fn has_loop(function: &Function) -> bool {
-    let order = function.reverse_postorder();
-    (0..order.len()).any(|rank| function[order[rank]].end.successors().any(|next| order[..=rank].contains(&next)))
 }

@@ -1,71 +1,17 @@
-//! Spends fuel, in a program that can reach `limited`.
-//!
-//! Every operation costs a tick. So does each turn of a loop, and entering a function that may be entered again before
-//! it ends. A tight loop is copied into a batch of turns with one tick for them all, unless it counts up to a bound: a
-//! back end can charge for that all at once.
+//! Ticks in loops. A tight loop is copied into a batch of turns with one tick for them all, unless it counts up to a
+//! bound: a back end can charge for that all at once.
 
-use heff_ir::flat::{Atom, Block, BlockId, End, Function, FunctionId, Operation, Program, Step, Variable};
-use heff_ir::{Host, Literal, Primitive, Simple};
+use heff_ir::flat::{Atom, Block, BlockId, End, Function, Operation, Step, Variable};
+use heff_ir::{Literal, Simple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{atoms, components, each};
+use super::{applies_closure, charge, is_operation};
+use crate::passes::atoms;
 
 /// About how many steps and blocks a batch has.
 const BATCH_SIZE: usize = 64;
 
-fn reaches_limited(program: &Program) -> bool {
-    let mut steps = program.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.steps);
-    steps.any(|step| matches!(&step.operation, Operation::Host(host) if host.module == Host::tick().module))
-}
-
-/// Without `loops`, only operations are ticked.
-pub fn tick(program: &mut Program, loops: bool) {
-    if !reaches_limited(program) {
-        return;
-    }
-    let callees = |function: &Function| function.blocks.iter().filter_map(|block| block.end.callee()).collect();
-    let calls: Vec<Vec<FunctionId>> = program.functions.iter().map(callees).collect();
-    let is_cycle = |part: &Vec<FunctionId>| part.len() > 1 || calls[part[0].index()].contains(&part[0]);
-    let recursive: FxHashSet<FunctionId> = components(&calls).into_iter().filter(is_cycle).flatten().collect();
-    each(program, |id, function, _| {
-        tick_operations(function);
-        if loops {
-            tick_loops(function);
-            if recursive.contains(&id) || function.blocks.iter().any(applies_closure) {
-                charge(function, BlockId(0), 0, 1);
-            }
-        }
-    });
-}
-
-fn charge(function: &mut Function, block: BlockId, position: usize, ticks: usize) {
-    let (result, place) = (function.new_variable(""), function[block].place);
-    let operands = vec![Atom::Literal(Literal::Int(ticks as i64))];
-    let tick = Step { result, operation: Operation::Host(Host::tick().into()), operands, place };
-    function[block].steps.insert(position, tick);
-}
-
-fn applies_closure(block: &Block) -> bool {
-    const FORCE: Operation = Operation::Primitive(Primitive::Simple(Simple::LazyForce));
-    matches!(block.end, End::TailApply(_))
-        || block.steps.iter().any(|step| step.operation == Operation::Apply || step.operation == FORCE)
-}
-
-fn is_operation(step: &Step) -> bool {
-    matches!(step.operation, Operation::Host(_))
-}
-
-fn tick_operations(function: &mut Function) {
-    for block in (0..function.blocks.len() as u32).map(BlockId) {
-        for position in (0..function[block].steps.len()).rev() {
-            if is_operation(&function[block].steps[position]) {
-                charge(function, block, position, 1);
-            }
-        }
-    }
-}
-
-fn tick_loops(function: &mut Function) {
+pub fn tick_loops(function: &mut Function) {
     let order = function.reverse_postorder();
     let rank: FxHashMap<BlockId, usize> = order.iter().copied().zip(0..).collect();
     let closes_loop = |from: &BlockId, to: &BlockId| rank[from] >= rank[to];
