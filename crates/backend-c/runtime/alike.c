@@ -18,14 +18,16 @@ static bool same_numbers(heff flat, heff other) {
 static bool same_shape(heff a, heff b, size_t *parts) {
   if (a == b || !heff_is_object(a & b)) return a == b;
   int tag = heff_cell_tag(a);
+  if (tag >= HEFF_STRING || heff_cell_tag(b) >= HEFF_STRING) {
+    return tag >= HEFF_STRING && heff_cell_tag(b) >= HEFF_STRING && heff_string_eq(a, b);
+  }
   if (tag >= HEFF_ARRAY) {
     if (heff_cell_tag(b) < HEFF_ARRAY || heff_size(a) != heff_size(b)) return false;
     if (is_flat(a) || is_flat(b)) return is_flat(a) ? same_numbers(a, b) : same_numbers(b, a);
     *parts = heff_size(a);
     return true;
   }
-  if (tag == HEFF_STRING) return heff_cell_tag(b) == tag && heff_string_eq(a, b);
-  if (tag > HEFF_STRING) return heff_is_same(a, b);
+  if (tag > HEFF_MUTABLE) return heff_is_same(a, b);
   *parts = HEFF_HEADER(a)->size;
   return heff_cell_tag(b) == tag && HEFF_HEADER(b)->size == *parts && tag != HEFF_MUTABLE;
 }

@@ -50,6 +50,9 @@
 #define HEFF_LOCAL
 #endif
 
+// The runtime is linked with the program, so its variables need no register to hold their addresses.
+#pragma GCC visibility push(hidden)
+
 // ---- Values
 
 // An even word is an immediate: a small number, or a tag with no fields. An odd word is an object's address plus one.
@@ -60,7 +63,7 @@ typedef struct {
   // With threads, a shared object holds the negation of its count, which changes atomically.
   uint32_t count;
   uint16_t tag;
-  // In words, after the header. Every one is a value, unless the tag is HEFF_STRING or above.
+  // In words, after the header. Every one is a value, unless the tag is above HEFF_MUTABLE.
   uint16_t size;
 } heff_header;
 
@@ -73,8 +76,7 @@ enum {
   // Plus the number of arguments that it takes. With none, it is a closure and the arguments given so far.
   HEFF_CLOSURE = 0x8000,
   // A Lazy or a variable.
-  HEFF_MUTABLE = 0xFFEF,
-  HEFF_STRING,
+  HEFF_MUTABLE = 0xFEEF,
   HEFF_POSITIVE,
   HEFF_NEGATIVE,
   HEFF_BOX,
@@ -82,6 +84,10 @@ enum {
   HEFF_ARRAY,
   HEFF_FLOAT_ARRAY,
   HEFF_WORD_ARRAY,
+  HEFF_STRING,
+  HEFF_VIEW,
+  // Plus its length.
+  HEFF_SHORT_STRING = 0xFF00,
 };
 
 #define HEFF_INT(number) ((heff)(number) * 2)
@@ -102,9 +108,11 @@ enum {
 #endif
 #define HEFF_STATIC_CELL(size) struct { heff_header header; heff fields[size]; }
 #define HEFF_STATIC_BIG(size) struct { heff_header header; long long length; uint64_t limbs[size]; }
+#define HEFF_STATIC_SHORT_STRING(name, size, text)                                                                     \
+  static _Alignas(heff) struct { heff_header header; char bytes[((size) | 7) + 1]; } name = {                          \
+      {HEFF_STATIC, HEFF_SHORT_STRING + (size), 0}, text}
 #define HEFF_STATIC_STRING(name, size, text)                                                                           \
-  static struct { heff_header header; long long length, capacity; char bytes[((size) | 7) + 1]; } name = {             \
-      {HEFF_STATIC, HEFF_STRING, 0}, size, 0, text}
+  static heff_string_object name = {{HEFF_STATIC, HEFF_STRING, 0}, size, text, {0}}
 
 HEFF_INLINE bool heff_is_object(heff value) { return value & 1; }
 HEFF_INLINE heff heff_bool(bool truth) { return HEFF_TAG(truth); }
@@ -230,6 +238,18 @@ HEFF_BULKY void heff_drop(heff value) {
   else heff_leave(value);
 }
 
+void heff_leave_fields(heff cell);
+
+// Exchanges a reference to a cell for one to each of its fields, and gives a spare.
+HEFF_BULKY heff heff_open(heff cell) {
+  if (heff_is_unique(cell)) return cell;
+  heff_leave_fields(cell);
+  return 0;
+}
+
+// As that, where no spare is wanted.
+HEFF_BULKY void heff_unpack(heff cell, size_t size) { heff_free_spare(heff_open(cell), size); }
+
 // ---- Failure
 
 typedef enum { HEFF_RUNNING, HEFF_FAILED, HEFF_OVERFLOWED, HEFF_STOPPED } heff_status;
@@ -347,5 +367,7 @@ __attribute__((noreturn)) void heff_main(int count, char **arguments, heff (*ent
 
 #include "numbers.h"
 #include "sequences.h"
+
+#pragma GCC visibility pop
 
 #endif

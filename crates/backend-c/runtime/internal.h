@@ -10,8 +10,19 @@ heff heff_grow(heff object, size_t size, size_t kept);
 // Whether a string or an array is unique, once dead objects have let go of it. That is not waited for if it is small.
 bool heff_is_alone(heff object);
 
+// Growth is geometric, so that adding at the end takes constant time on average.
+HEFF_INLINE size_t heff_grown_capacity(size_t length, size_t more) { return length + (more > length ? more : length); }
+
+// Frees some of the dead objects that were left for later, and says whether there were any.
+bool heff_free_some(void);
+// Notes a change in the number of objects with finalizers. While there is one, nothing is left for later.
+void heff_count_resources(int change);
+
 // Hands the free objects of a thread that is ending to the others.
 void heff_donate_pools(void);
+void heff_end_freeing(void);
+// Hands over a chain of free objects of one size.
+void heff_give_to_all(heff first, heff last, size_t size);
 
 // Whether two values are one object, or equal numbers.
 bool heff_is_same(heff a, heff b);

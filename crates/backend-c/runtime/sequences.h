@@ -9,25 +9,38 @@ HEFF_INLINE uint64_t heff_index(heff index) { return (uint64_t)index >> 1 | (uin
 
 // ---- Strings
 
+// A *short* string has its length in its tag, and its bytes right after its header. Any other says where they are: after
+// these fields, or, for a *view*, inside another string, which is no view.
+//
 // Lengths have a type that no field has, so that C knows that a store to an element leaves them alone.
 typedef struct {
   heff_header header;
-  long long length, capacity;
-  char bytes[];
+  long long length;
+  char *bytes;
+  union {
+    long long capacity;
+    heff viewed;
+  };
 } heff_string_object;
 
-// A *view* has its bytes inside another string, which is no view. It holds that string in the place of its own bytes,
-// and their negated address as its capacity, so that it never seems to have room.
-enum { HEFF_VIEWED_FIELD = 2 };
-HEFF_INLINE bool heff_is_view(heff string) { return HEFF_AS(heff_string_object, string)->capacity < 0; }
+#define HEFF_LONG(string) HEFF_AS(heff_string_object, string)
+
+HEFF_INLINE bool heff_is_short(heff string) { return heff_cell_tag(string) >= HEFF_SHORT_STRING; }
 
 HEFF_INLINE char *heff_bytes(heff string) {
-  heff_string_object *object = HEFF_AS(heff_string_object, string);
-  return HEFF_RARELY(heff_is_view(string)) ? (char *)-object->capacity : object->bytes;
+  return heff_is_short(string) ? (char *)&HEFF_FIELD(string, 0) : HEFF_LONG(string)->bytes;
 }
-HEFF_INLINE size_t heff_length(heff string) { return (size_t)HEFF_AS(heff_string_object, string)->length; }
+HEFF_INLINE size_t heff_length(heff string) {
+  return heff_is_short(string) ? (uint8_t)heff_cell_tag(string) : (size_t)HEFF_LONG(string)->length;
+}
 HEFF_INLINE void heff_set_length(heff string, size_t length) {
-  HEFF_AS(heff_string_object, string)->length = (long long)length;
+  if (heff_is_short(string)) HEFF_HEADER(string)->tag = (uint16_t)(HEFF_SHORT_STRING + length);
+  else HEFF_LONG(string)->length = (long long)length;
+}
+// How long a unique string may become in place.
+HEFF_INLINE size_t heff_capacity(heff string) {
+  if (heff_cell_tag(string) == HEFF_STRING) return (size_t)HEFF_LONG(string)->capacity;
+  return heff_is_short(string) ? 8 * (size_t)HEFF_HEADER(string)->size : 0;
 }
 
 // A new string with a copy of the bytes.
@@ -41,6 +54,7 @@ heff heff_string_extend(heff string, const char *bytes, size_t length);
 
 heff heff_string_slice(heff string, heff from, heff to);
 heff heff_string_append(heff left, heff right);
+heff heff_string_eq_slowly(heff left, heff right);
 heff heff_string_compare_slowly(heff left, heff right);
 heff heff_string_find(heff needle, heff text, heff from);
 
@@ -52,44 +66,51 @@ HEFF_BULKY heff heff_string_byte(heff string, heff index) {
 }
 
 HEFF_BULKY heff heff_string_push(heff string, heff byte) {
-  long long length = (long long)heff_length(string);
-  if (HEFF_RARELY(!heff_is_unique(string) || length >= HEFF_AS(heff_string_object, string)->capacity)) {
-    string = heff_string_reserve(string, 1);
-  }
-  heff_bytes(string)[length] = (char)heff_low_bits(byte);
-  heff_set_length(string, (size_t)length + 1);
+  size_t length = heff_length(string);
+  if (HEFF_RARELY(!heff_is_unique(string) || length >= heff_capacity(string))) string = heff_string_reserve(string, 1);
+  char *bytes = heff_bytes(string);
+  heff_set_length(string, length + 1);
+  bytes[length] = (char)heff_low_bits(byte);
   return string;
 }
 
-// One to eight first bytes as a number, the first most significant. A string's room is a whole number of words.
+// Up to eight first bytes of a short string as a number, the first most significant.
 HEFF_INLINE uint64_t heff_leading_bytes(heff string, size_t count) {
   uint64_t word;
-  __builtin_memcpy(&word, heff_bytes(string), sizeof word);
-  return __builtin_bswap64(word) >> (count < 8 ? 64 - 8 * count : 0);
+  __builtin_memcpy(&word, &HEFF_FIELD(string, 0), sizeof word);
+  return count < 8 ? __builtin_bswap64(word) >> 1 >> (63 - 8 * count) : __builtin_bswap64(word);
+}
+
+HEFF_INLINE bool heff_are_short(heff left, heff right) {
+  return HEFF_LIKELY((heff_cell_tag(left) & heff_cell_tag(right)) >= HEFF_SHORT_STRING);
 }
 
 HEFF_BULKY heff heff_string_eq(heff left, heff right) {
-  size_t length = heff_length(left);
-  if (length != heff_length(right) || length == 0) return heff_bool(length == heff_length(right));
-  if (heff_leading_bytes(left, length) != heff_leading_bytes(right, length)) return heff_bool(false);
-  return heff_bool(length <= 8 || heff_string_compare_slowly(left, right) == 0);
+  if (heff_are_short(left, right)) {
+    size_t length = (uint8_t)heff_cell_tag(left);
+    if (heff_cell_tag(left) != heff_cell_tag(right)) return heff_bool(false);
+    if (heff_leading_bytes(left, length) != heff_leading_bytes(right, length)) return heff_bool(false);
+    if (length <= 8) return heff_bool(true);
+  }
+  return heff_string_eq_slowly(left, right);
 }
 
 // Most comparisons are settled by the first word.
 HEFF_BULKY heff heff_string_compare(heff left, heff right) {
-  size_t left_length = heff_length(left), right_length = heff_length(right);
-  size_t common = left_length < right_length ? left_length : right_length;
-  if (common > 0) {
+  if (heff_are_short(left, right)) {
+    size_t left_length = (uint8_t)heff_cell_tag(left), right_length = (uint8_t)heff_cell_tag(right);
+    size_t common = left_length < right_length ? left_length : right_length;
     uint64_t a = heff_leading_bytes(left, common), b = heff_leading_bytes(right, common);
     if (a != b) return a < b ? HEFF_INT(-1) : HEFF_INT(1);
-    if (common > 8) return heff_string_compare_slowly(left, right);
+    if (common <= 8) return HEFF_INT((left_length > right_length) - (left_length < right_length));
   }
-  return HEFF_INT((left_length > right_length) - (left_length < right_length));
+  return heff_string_compare_slowly(left, right);
 }
 
 HEFF_INLINE heff heff_string_hash(heff string, heff from, heff to) {
   uint32_t hash = 2166136261U;
-  for (heff at = from >> 1; at < to >> 1; at++) hash = (hash ^ (uint8_t)heff_bytes(string)[at]) * 16777619U;
+  const char *bytes = heff_bytes(string);
+  for (heff at = from >> 1; at < to >> 1; at++) hash = (hash ^ (uint8_t)bytes[at]) * 16777619U;
   return HEFF_INT(hash);
 }
 

@@ -16,7 +16,7 @@ ssize_t heff_read_ahead(heff_reader *reader, int descriptor) {
   heff_set_length(buffer, kept);
   reader->ahead = buffer = heff_string_reserve(buffer, READ_BYTES / 2);
   reader->used = 0;
-  size_t room = (size_t)HEFF_AS(heff_string_object, buffer)->capacity - kept;
+  size_t room = heff_capacity(buffer) - kept;
   for (;;) {
     ssize_t count = read(descriptor, heff_bytes(buffer) + kept, room);
     if (count > 0) heff_set_length(buffer, kept + (size_t)count);

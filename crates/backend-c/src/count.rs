@@ -23,6 +23,8 @@ use crate::storage::{Layout, Storage};
 const MOST_POSTPONED: usize = 2;
 /// A cell with more fields than this to let go of is left to the runtime.
 const MOST_DROPPED: usize = 2;
+/// So is one with more fields than this to keep, unless it is a release.
+const MOST_KEPT: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spare {
@@ -46,6 +48,12 @@ pub enum Action {
         inner: Vec<Action>,
         /// If it is not, nor is any of its parts.
         otherwise: Vec<Action>,
+    },
+    /// As `Open` where every field is kept, in less code but more time.
+    Unpack {
+        cell: Variable,
+        size: usize,
+        spare: Option<Spare>,
     },
     FreeSpare(Spare),
     /// Renames a spare, or says that there is none, before paths join.
@@ -134,7 +142,9 @@ pub fn insert(analysis: &Analysis, index: usize, graph: &Graph) -> Vec<Counted> 
         let after_failure = counter.block(id, id.index() == 0 && analysis.conventions[index].checks_stack);
         let mut actions = std::mem::take(&mut counter.actions);
         if matches!(function[id].end, End::Unreachable) && !analysis.features.unwinds {
-            actions.retain(|action| matches!(action, Action::Step(..) | Action::Dup(_) | Action::Open { .. }));
+            actions.retain(|action| {
+                matches!(action, Action::Step(..) | Action::Dup(_) | Action::Open { .. } | Action::Unpack { .. })
+            });
         }
         counted[id.index()] = Counted { actions, after_failure };
         ends[id.index()] = std::mem::take(&mut counter.state);
@@ -351,7 +361,7 @@ impl<'a> Counter<'a> {
         let fitting = self.state.spares.iter().enumerate().filter(|(_, spare)| spare.size == size);
         if let Some((position, same)) = fitting.map(|(at, spare)| (at, unchanged(spare))).max_by_key(|it| it.1.len()) {
             manner.spare = Some(self.state.spares.remove(position));
-            manner.unchanged = same;
+            manner.unchanged = if self.analysis.release { same } else { vec![] };
             let old_tag = manner.spare.and_then(|spare| spare.origin).map(|origin| origin.1);
             manner.keeps_tag = matches!(&step.operation, Operation::Make(tag) if Some(tag.index) == old_tag);
         }
@@ -481,6 +491,9 @@ impl<'a> Counter<'a> {
             }
         }
         let inner = self.actions.split_off(start);
+        if !self.analysis.release && otherwise.len() > MOST_KEPT && dropped.is_empty() && inner.is_empty() {
+            return self.actions.push(Action::Unpack { cell, size, spare });
+        }
         otherwise.extend(self.state.spares[first_spare..].iter().map(|spare| Action::SetSpare(*spare, None)));
         self.actions.push(Action::Open { cell, size, spare, dropped, inner, otherwise });
     }

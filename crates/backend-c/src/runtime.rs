@@ -11,7 +11,8 @@ pub const HEADERS: &[(&str, &str)] = files!("heff.h" "numbers.h" "sequences.h" "
 
 /// Each source file's name and text.
 pub const RUNTIME: &[(&str, &str)] = files!(
-    "alike.c" "apply.c" "bulky.c" "decimal.c" "foreign.c" "integers.c" "limbs.c" "memory.c" "mutable.c" "process.c" "sequences.c" "system.c"
+    "alike.c" "allocate.c" "apply.c" "arrays.c" "bulky.c" "decimal.c" "foreign.c" "integers.c" "limbs.c" "mutable.c"
+    "process.c" "release.c" "share.c" "strings.c" "system.c"
 );
 
 /// Compiled code depends on these, so a file that is compiled by hand asks for them itself.

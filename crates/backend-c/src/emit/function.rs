@@ -372,6 +372,13 @@ impl<'b> Writer<'_, 'b> {
                         writer.line(format!("heff_leave({cell});"));
                     });
                 }
+                Action::Unpack { cell, size, spare } => {
+                    let cell = self.variable(*cell);
+                    match spare.map(|spare| self.spare(spare)) {
+                        Some(spare) => self.line(format!("{spare} = heff_open({cell});")),
+                        None => self.line(format!("heff_unpack({cell}, {size});")),
+                    }
+                }
                 Action::FreeSpare(spare) => {
                     let name = self.spare(*spare);
                     self.line(format!("heff_free_spare({name}, {});", spare.size));

@@ -165,7 +165,10 @@ fn literal_object(number: usize, literal: &Literal) -> String {
         Literal::Int(value) => big(&(*value).into()),
         Literal::Big(value) => big(value),
         Literal::Fixed(_, bits) | Literal::Float(_, bits) => cell(number, "HEFF_BOX", &[word(*bits)]),
-        Literal::String(bytes) => format!("HEFF_STATIC_STRING(static{number}, {}, {});\n", bytes.len(), quote(bytes)),
+        Literal::String(bytes) => {
+            let kind = if u8::try_from(bytes.len()).is_ok() { "SHORT_STRING" } else { "STRING" };
+            format!("HEFF_STATIC_{kind}(static{number}, {}, {});\n", bytes.len(), quote(bytes))
+        }
         Literal::Rune(_) | Literal::Erased => unreachable!("{literal:?} is not an object"),
     }
 }

@@ -14,7 +14,9 @@ use crate::Outcome;
 use crate::accepted::{Check, on_engines};
 use crate::engine::{Native, heff, text};
 
-const PROGRAMS_IN_A_BATCH: usize = 10;
+/// Small programs cost the C compiler little, and much of each is on the path that runs.
+const LARGE_PROGRAMS: usize = 10;
+const SMALL_PROGRAMS: usize = 30;
 /// This batch has a tower of handlers with too many combinations to specialise for.
 const TOWER: u64 = 1338;
 
@@ -47,7 +49,8 @@ fn agree(seed: u64, check: Check) -> Outcome {
 
 fn batch(seed: u64) -> String {
     let mut writer = Writer { random: Rng::with_seed(seed), names: 0, functions: vec![], recursion: None };
-    let programs: String = (0..PROGRAMS_IN_A_BATCH).map(|_| writer.program()).collect();
+    let programs: String =
+        (0..LARGE_PROGRAMS + SMALL_PROGRAMS).map(|index| writer.program(index < LARGE_PROGRAMS)).collect();
     format!("module batch\n\nimport bench as Bench\n{}{programs}", include_str!("support.hf"))
 }
 
@@ -111,12 +114,14 @@ impl Writer {
         items[self.random.usize(..items.len())].clone()
     }
 
-    fn program(&mut self) -> String {
+    fn program(&mut self, is_large: bool) -> String {
         self.functions.clear();
-        let functions: String = (0..self.random.usize(1..4)).map(|_| self.function()).collect();
+        let count = if is_large { self.random.usize(1..4) } else { usize::from(self.one_in(3)) };
+        let functions: String = (0..count).map(|_| self.function()).collect();
         let (name, ty) = (self.name("program"), self.printable_type(1));
         let scope = Scope { effects: Some(vec![Effect::Flip]), ..Scope::default() }.with("seed", &Type::Int);
-        let body = self.under_handlers(&scope, &ty, 4, 2, 2);
+        let (layers, size) = if is_large { (4, 2) } else { (self.random.u32(..3), self.random.u32(1..3)) };
+        let body = self.under_handlers(&scope, &ty, layers, size, 2);
         let run = self.pick(&[
             "debug (handle branching # 3)",
             "handle resuming # (\\x _ -> debug x) 2",

@@ -1,100 +1,8 @@
-// Strings and arrays: what allocates, copies or searches.
+// Arrays: what allocates or copies.
 #include "internal.h"
 
 // The words that hold the length and the capacity.
 enum { COUNTS = 2 };
-// A shorter slice is as quick to copy.
-enum { SHORTEST_VIEW = 256 };
-
-// Growth is geometric, so that adding at the end takes constant time on average.
-static size_t grown_capacity(size_t length, size_t more) { return length + (more > length ? more : length); }
-
-heff heff_string_new(size_t capacity) {
-  size_t words = (capacity + 7) / 8;
-  heff string = heff_new(HEFF_STRING, COUNTS + words);
-  heff_set_length(string, 0);
-  HEFF_AS(heff_string_object, string)->capacity = 8 * (long long)words;
-  return string;
-}
-
-heff heff_string(const char *bytes, size_t length) {
-  heff string = heff_string_new(length);
-  if (length > 0) memcpy(heff_bytes(string), bytes, length);
-  heff_set_length(string, length);
-  return string;
-}
-
-heff heff_string_reserve(heff string, size_t more) {
-  size_t length = heff_length(string);
-  if (!heff_is_alone(string) || heff_is_view(string)) {
-    heff copy = heff_string_new(length + more + 8);
-    memcpy(heff_bytes(copy), heff_bytes(string), length);
-    heff_set_length(copy, length);
-    heff_drop(string);
-    return copy;
-  }
-  if (length + more <= (size_t)HEFF_AS(heff_string_object, string)->capacity) return string;
-  size_t words = (grown_capacity(length, more) + 7) / 8;
-  string = heff_grow(string, COUNTS + words, COUNTS + (length + 7) / 8);
-  HEFF_AS(heff_string_object, string)->capacity = 8 * (long long)words;
-  return string;
-}
-
-heff heff_string_extend(heff string, const char *bytes, size_t length) {
-  size_t start = heff_length(string);
-  if (!heff_is_unique(string) || (long long)start + (long long)length > HEFF_AS(heff_string_object, string)->capacity) {
-    string = heff_string_reserve(string, length);
-  }
-  memcpy(heff_bytes(string) + start, bytes, length);
-  heff_set_length(string, start + length);
-  return string;
-}
-
-heff heff_string_append(heff left, heff right) {
-  return heff_length(right) == 0 ? left : heff_string_extend(left, heff_bytes(right), heff_length(right));
-}
-
-// A view keeps at most twice its length alive. Walking a string by slices so copies no more than its length in all.
-heff heff_string_slice(heff string, heff from, heff to) {
-  size_t length = heff_index(to - from);
-  if (length == heff_length(string)) return heff_dup(string);
-  const char *start = heff_bytes(string) + heff_index(from);
-  heff whole = heff_is_view(string) ? HEFF_FIELD(string, HEFF_VIEWED_FIELD) : string;
-  if (length < SHORTEST_VIEW || length < heff_length(whole) / 2) return heff_string(start, length);
-  heff view = heff_new(HEFF_STRING, COUNTS + 1);
-  heff_set_length(view, length);
-  HEFF_AS(heff_string_object, view)->capacity = -(long long)start;
-  HEFF_FIELD(view, HEFF_VIEWED_FIELD) = heff_dup(whole);
-  return view;
-}
-
-heff heff_string_compare_slowly(heff left, heff right) {
-  size_t left_length = heff_length(left), right_length = heff_length(right);
-  size_t common = left_length < right_length ? left_length : right_length;
-  int order = memcmp(heff_bytes(left), heff_bytes(right), common);
-  if (order == 0) return HEFF_INT((left_length > right_length) - (left_length < right_length));
-  return order < 0 ? HEFF_INT(-1) : HEFF_INT(1);
-}
-
-heff heff_string_find(heff needle, heff text, heff from) {
-  const char *start = heff_bytes(text) + heff_index(from);
-  size_t length = heff_length(text) - heff_index(from);
-  if (heff_length(needle) == 0) return from;
-  const char *found = memmem(start, length, heff_bytes(needle), heff_length(needle));
-  return found ? HEFF_INT(found - heff_bytes(text)) : HEFF_INT(-1);
-}
-
-char *heff_c_string(heff string) {
-  size_t length = heff_length(string);
-  if (memchr(heff_bytes(string), 0, length)) {
-    errno = EINVAL;
-    return NULL;
-  }
-  char *copy = heff_resize(NULL, length + 1);
-  memcpy(copy, heff_bytes(string), length);
-  copy[length] = 0;
-  return copy;
-}
 
 static heff new_array(int tag, size_t capacity) {
   heff array = heff_new(tag, COUNTS + capacity);
@@ -127,7 +35,7 @@ static heff reserve_items(heff array, size_t more) {
     return copy;
   }
   if (length + more <= (size_t)HEFF_AS(heff_array_object, array)->capacity) return array;
-  size_t capacity = grown_capacity(length, more < 4 ? 4 : more);
+  size_t capacity = heff_grown_capacity(length, more < 4 ? 4 : more);
   array = heff_grow(array, COUNTS + capacity, COUNTS + length);
   HEFF_AS(heff_array_object, array)->capacity = (long long)capacity;
   return array;
