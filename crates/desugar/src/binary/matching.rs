@@ -184,7 +184,7 @@ impl<'a> Matcher<'a> {
                 if !specification.unit.is_multiple_of(8) {
                     self.require("intEq", is_multiple(width, 8));
                 }
-                build.helper("wholeBytes", [build.helper("bitsAt", [subject, start, width])])
+                build.helper("bytesAt", [subject, start, width])
             }
             _ => build.helper("bitsAt", [subject, start, width]),
         })
