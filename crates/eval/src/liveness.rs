@@ -1,7 +1,7 @@
 //! Lays a function out, from its end backwards, so that each value is moved by its last use or dropped as soon as it
 //! has none. That is what lets a primitive find a string or an array unique.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use heff_ir::Simple;
 
@@ -16,7 +16,7 @@ const TESTED: u64 = 1 << 63;
 
 /// Appends a function to the code, and gives where it starts.
 pub fn lay_out(body: Block, parameters: u32, code: &mut Code) -> u32 {
-    let mut layout = Layout { code, backwards: vec![], live: Live::new(), last_test: None };
+    let mut layout = Layout { code, backwards: VecDeque::new(), live: Live::new(), last_test: None };
     layout.block(body);
     (0..parameters).for_each(|parameter| layout.define(parameter));
     let backwards = layout.backwards;
@@ -27,7 +27,7 @@ pub fn lay_out(body: Block, parameters: u32, code: &mut Code) -> u32 {
 
 struct Layout<'a> {
     code: &'a mut Code,
-    backwards: Vec<Instruction>,
+    backwards: VecDeque<Instruction>,
     live: Live,
     /// The subject of the branch that was laid out last, if nothing reads it after that.
     last_test: Option<Register>,
@@ -42,7 +42,7 @@ impl Layout<'_> {
                     self.define(to);
                     arguments.iter_mut().rev().for_each(|argument| self.read(argument));
                     let arguments = add(&mut self.code.arguments, arguments);
-                    self.backwards.push(Instruction::Primitive { to, primitive, arguments });
+                    self.backwards.push_back(Instruction::Primitive { to, primitive, arguments });
                 }
                 Step::Branch { subject, plain, arms, otherwise } => self.branch(subject, plain, arms, otherwise),
             }
@@ -60,7 +60,7 @@ impl Layout<'_> {
             Instruction::Arithmetic { to, operation, arguments } => {
                 self.define(*to);
                 arguments.iter_mut().rev().for_each(|argument| self.read(argument));
-                if let Some(test @ &mut Instruction::Unless { subject, key, skip }) = self.backwards.last_mut()
+                if let Some(test @ &mut Instruction::Unless { subject, key, skip }) = self.backwards.back_mut()
                     && subject == *to
                     && self.last_test == Some(subject)
                     && matches!(operation, Simple::IntEq | Simple::IntLt | Simple::IntLe)
@@ -117,7 +117,7 @@ impl Layout<'_> {
             | Instruction::Skip(_)
             | Instruction::Halt => unreachable!("only the layout writes these"),
         }
-        self.backwards.push(instruction);
+        self.backwards.push_back(instruction);
     }
 
     /// The default arm follows a `Switch`, and the only other arm follows an `Unless`.
@@ -129,7 +129,8 @@ impl Layout<'_> {
         // What an arm drops depends on what the others read, so each is first laid out on its own.
         let (mut laid, mut before) = (vec![], Live::new());
         for block in blocks {
-            let mut arm = Layout { code: self.code, backwards: vec![], live: self.live.clone(), last_test: None };
+            let mut arm =
+                Layout { code: self.code, backwards: VecDeque::new(), live: self.live.clone(), last_test: None };
             arm.block(block);
             arm.live.iter().for_each(|(&register, fields)| *before.entry(register).or_default() |= fields);
             laid.push((arm.backwards, arm.live));
@@ -141,9 +142,9 @@ impl Layout<'_> {
         let mut starts = vec![];
         for (backwards, live) in laid.into_iter().rev() {
             if self.backwards.len() > end {
-                self.backwards.push(Instruction::Skip((self.backwards.len() - end) as u32));
+                self.backwards.push_back(Instruction::Skip((self.backwards.len() - end) as u32));
             }
-            self.backwards.extend(backwards);
+            self.add_arm(backwards);
             let dead =
                 before.keys().filter(|&&register| !(live.contains_key(&register) || plain && register == subject));
             self.backwards.extend(dead.map(|&register| Instruction::Drop(register)));
@@ -157,25 +158,35 @@ impl Layout<'_> {
                 table: add(&mut self.code.tables, keys.into_iter().zip(skips).collect()),
             },
         };
-        self.backwards.push(test);
+        self.backwards.push_back(test);
         self.live = before;
+    }
+
+    /// The shorter is moved to the longer, so that code which nests deeply is not copied at every level.
+    fn add_arm(&mut self, mut arm: VecDeque<Instruction>) {
+        if arm.len() > self.backwards.len() {
+            std::mem::swap(&mut arm, &mut self.backwards);
+            arm.into_iter().rev().for_each(|instruction| self.backwards.push_front(instruction));
+        } else {
+            self.backwards.extend(arm);
+        }
     }
 
     /// Choosing the next instruction is most of what a `Set` costs, so neighbours are made one.
     fn set(&mut self, to: Register, from: Operand) {
         let sets = &mut self.code.sets;
-        match self.backwards.last_mut() {
+        match self.backwards.back_mut() {
             Some(later @ &mut Instruction::Set { to: next, from: source }) => {
                 *later = Instruction::Sets { start: add(sets, (next, source)), end: add(sets, (to, from)) + 1 };
             }
             Some(Instruction::Sets { end, .. }) => *end = add(sets, (to, from)) + 1,
-            _ => self.backwards.push(Instruction::Set { to, from }),
+            _ => self.backwards.push_back(Instruction::Set { to, from }),
         }
     }
 
     fn define(&mut self, register: Register) {
         if self.live.remove(&register).is_none() {
-            self.backwards.push(Instruction::Drop(register));
+            self.backwards.push_back(Instruction::Drop(register));
         }
     }
 
@@ -197,7 +208,7 @@ impl Layout<'_> {
     /// Notes a read by an instruction that cannot move.
     fn borrow(&mut self, register: Register) {
         if self.live.insert(register, WHOLE).is_none() {
-            self.backwards.push(Instruction::Drop(register));
+            self.backwards.push_back(Instruction::Drop(register));
         }
     }
 

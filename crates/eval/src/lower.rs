@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use heff_ir::term::{Case, Global, Lambda, Local, Term, Test};
 use heff_ir::{Primitive, Representation, Simple, Tag};
+use rustc_hash::FxHashMap;
 
 use crate::code::{Access, Block, Instruction, Operand, Register, Step, Window, add};
 use crate::program::{Binding, Program, Scope, Source};
@@ -139,9 +140,9 @@ impl<'a> Lower<'_, 'a> {
     /// Lifts a lambda, which may call itself by the name `own`.
     fn lambda(&mut self, lambda: &'a Lambda, own: Option<Local>) -> Binding {
         let mut captured: Vec<Register> = vec![];
+        let mut positions = FxHashMap::default();
         let mut capture = |register: &mut Register| {
-            let present = captured.iter().position(|other| other == register);
-            *register = present.map_or_else(|| add(&mut captured, *register), |at| at as u32);
+            *register = *positions.entry(*register).or_insert_with(|| add(&mut captured, *register));
         };
         let mut scope = Scope::default();
         for &local in self.program.free.of(lambda).iter().filter(|&&local| Some(local) != own) {
