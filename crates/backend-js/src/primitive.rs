@@ -38,6 +38,11 @@ pub fn comparison(operator: &str, opposite: &str, operands: &[Expression]) -> Ex
     Expression { opposite: Some(infix(opposite, operands).text), ..infix(operator, operands) }
 }
 
+/// Whether it is a string that no `LongText` of `runtime/strings.js` could equal.
+fn is_short_literal(operand: &Expression) -> bool {
+    operand.text.starts_with('"') && operand.text.len() < 100
+}
+
 fn number(value: impl ToString) -> Expression {
     Expression::tight(value.to_string())
 }
@@ -56,6 +61,7 @@ fn simple(operation: Simple, operands: &[Expression]) -> Option<Expression> {
     let first = &operands[0];
     Some(match operation {
         IntEq => comparison("===", "!==", operands),
+        StringEq if operands.iter().any(is_short_literal) => comparison("===", "!==", operands),
         IntLt => comparison("<", ">=", operands),
         IntLe => comparison("<=", ">", operands),
         IntShow => call("String", operands),
