@@ -116,7 +116,7 @@ impl Writer<'_> {
                 self.token();
                 self.indented(|writer| writer.items(items(members)));
             }
-            DeclarationKind::Fixity(_) | DeclarationKind::TestName(_) | DeclarationKind::Broken(_) => {
+            DeclarationKind::Fixity(_) | DeclarationKind::TestName(_) | DeclarationKind::Broken => {
                 self.words(declaration.span)
             }
         }

@@ -7,7 +7,7 @@ const INDENT: usize = 2;
 pub(crate) enum Op<'a> {
     Text(&'a str),
     /// Lines that move together, and the column where the first one was.
-    Verbatim(&'a str, usize),
+    Verbatim(&'a str, u32),
     Space,
     SpaceIfBroken,
     /// A line break, or else a space.
@@ -21,8 +21,8 @@ pub(crate) enum Op<'a> {
     InlineComment(&'a str),
     /// A comment that ends its line, and may overrun it.
     EndComment(&'a str),
-    /// Comments on a line of their own, whose column is at least `.1` and at most `.2`.
-    OwnComment(&'a str, usize, usize),
+    /// Comments on a line of their own, and where they may start.
+    OwnComment(&'a str, Margin),
     Begin {
         is_broken: bool,
     },
@@ -35,13 +35,21 @@ pub(crate) enum Op<'a> {
     Dedent,
 }
 
-/// For each op that begins a group, its width on one line with what must follow it there; none if it must break.
+/// A watch is one only in column 0, so no comment moves into or out of being one.
+#[derive(Clone, Copy)]
+pub(crate) enum Margin {
+    Any,
+    Flush,
+    Indented,
+}
+
+/// For each group, the last first, its width on one line with what must follow it there; none if it must break.
 fn measure(ops: &[Op]) -> Vec<Option<usize>> {
-    let mut widths = vec![None; ops.len()];
+    let mut widths = vec![];
     // Positions count leftward from the end, as if all were on one line.
     let (mut position, mut next_break, mut forced_breaks) = (0, 0, 0);
     let mut open = vec![];
-    for (index, op) in ops.iter().enumerate().rev() {
+    for op in ops.iter().rev() {
         match *op {
             Op::Text(text) => position += text.chars().count(),
             Op::InlineComment(text) => position += 1 + text.chars().count(),
@@ -58,7 +66,7 @@ fn measure(ops: &[Op]) -> Vec<Option<usize>> {
             Op::Begin { is_broken } => {
                 forced_breaks += usize::from(is_broken);
                 let (end, later_breaks) = open.pop().unwrap_or_default();
-                widths[index] = (forced_breaks == later_breaks).then_some(position - end);
+                widths.push((forced_breaks == later_breaks).then_some(position - end));
             }
             _ => {}
         }
@@ -87,13 +95,13 @@ impl<'a> Page<'a> {
 
     /// Adds ops whose groups are all closed, and after which a line ends.
     pub fn set(&mut self, ops: &[Op]) {
-        let widths = measure(ops);
+        let mut widths = measure(ops);
         let mut groups = vec![];
-        for (op, width) in ops.iter().zip(widths) {
+        for op in ops {
             let is_broken = groups.last().copied().unwrap_or(true);
             match *op {
                 Op::Text(text) => self.write(text),
-                Op::Verbatim(text, column) => self.verbatim(text, column),
+                Op::Verbatim(text, column) => self.verbatim(text, column as usize),
                 Op::Line | Op::SoftLine if is_broken => self.line = Some(self.indent()),
                 Op::HardLine => self.line = Some(self.indent()),
                 Op::Space | Op::Line => self.is_spaced = true,
@@ -106,13 +114,20 @@ impl<'a> Page<'a> {
                     // Deeper than any block that is open, so the line goes on with the same item.
                     self.forced_line = matches!(op, Op::EndComment(_)).then(|| self.indent() + INDENT);
                 }
-                Op::OwnComment(text, least, most) => {
+                Op::OwnComment(text, margin) => {
                     let indent = self.line.or(self.forced_line).unwrap_or(self.indent() + INDENT);
-                    self.line = Some(indent.clamp(least, most));
+                    self.line = Some(match margin {
+                        Margin::Any => indent,
+                        Margin::Flush => 0,
+                        Margin::Indented => indent.max(INDENT),
+                    });
                     self.write(text);
                     self.forced_line = Some(indent);
                 }
-                Op::Begin { .. } => groups.push(is_broken && width.is_none_or(|width| self.is_worth_breaking(width))),
+                Op::Begin { .. } => {
+                    let width = widths.pop().flatten();
+                    groups.push(is_broken && width.is_none_or(|width| self.is_worth_breaking(width)));
+                }
                 Op::End => drop(groups.pop()),
                 Op::Indent => self.indents.push(self.indent() + INDENT),
                 Op::IndentIfBroken => self.indents.push(self.indent() + if is_broken { INDENT } else { 0 }),

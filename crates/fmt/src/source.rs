@@ -10,9 +10,9 @@ pub(crate) struct Word {
     pub kind: TokenKind,
     pub span: Span,
     /// The line it starts on.
-    pub line: usize,
+    pub line: u32,
     /// In bytes, which is exact for the first thing on a line.
-    pub column: usize,
+    pub column: u32,
     /// Whether there is an empty line right above it.
     pub follows_blank: bool,
 }
@@ -41,13 +41,13 @@ impl Source {
         for token in lex(text) {
             let Range { start, end } = token.span.range();
             let (kind, span) = (token.kind, token.span);
-            let word = Word { kind, span, line, column: start - line_start, follows_blank: line_feeds > 1 };
+            let word = Word { kind, span, line, column: (start - line_start) as u32, follows_blank: line_feeds > 1 };
             match kind {
                 TokenKind::Space => {}
                 TokenKind::ByteOrderMark => line_start = end,
                 TokenKind::LineFeed => (line, line_start, line_feeds) = (line + 1, end, line_feeds + 1),
                 TokenKind::LineComment | TokenKind::BlockComment => {
-                    let inner_lines = text[start..end].matches('\n').count();
+                    let inner_lines = text[start..end].matches('\n').count() as u32;
                     let ends_line = kind == TokenKind::LineComment || inner_lines > 0;
                     match comments.last_mut() {
                         Some(last) if last.before == tokens.len() && line_feeds == 0 => {

@@ -7,7 +7,7 @@ use heff_syntax::ast::Example;
 use heff_syntax::{Parsed, TokenKind as T};
 
 use crate::Looser;
-use crate::document::{Op, Page};
+use crate::document::{Margin, Op, Page};
 use crate::source::{Comment, Source, Word};
 
 pub(crate) struct Writer<'a> {
@@ -68,17 +68,18 @@ impl<'a> Writer<'a> {
 
     fn own_comment(&mut self, comment: Word) {
         let text = self.text[comment.span.range()].trim_end();
-        // A watch is one only in column 0, so no comment moves into or out of being one.
         let earlier =
             &self.examples[..self.examples.partition_point(|example| example.span.start <= comment.span.start)];
-        let is_watch = earlier.last().is_some_and(|example| {
-            let end = example.expectation.map_or(example.span, |expectation| expectation.span).end;
-            !example.is_doc_test && comment.span.start < end
-        });
+        let is_watch =
+            earlier.last().is_some_and(|example| !example.is_doc_test && comment.span.start < example.whole().end);
         let has_prompt = text.strip_prefix("--").is_some_and(|rest| rest.trim_start().starts_with(">>>"));
-        let (least, most) = if is_watch { (0, 0) } else { (if has_prompt { 2 } else { 0 }, usize::MAX) };
+        let margin = match (is_watch, has_prompt) {
+            (true, _) => Margin::Flush,
+            (false, true) => Margin::Indented,
+            (false, false) => Margin::Any,
+        };
         self.ops.extend(comment.follows_blank.then_some(Op::Blank));
-        self.ops.push(Op::OwnComment(text, least, most));
+        self.ops.push(Op::OwnComment(text, margin));
         self.comment_at += 1;
     }
 
@@ -95,7 +96,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes, at this indentation, the comments that were in `column` or deeper and so not about the next token.
-    pub fn comments_below(&mut self, column: usize) {
+    pub fn comments_below(&mut self, column: u32) {
         let column = column.max(self.next().column + 1);
         while let Some(comment) = { self.pending().find(|comment| comment.is_own_line).map(|comment| comment.word) }
             && comment.column >= column
