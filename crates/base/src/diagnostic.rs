@@ -5,12 +5,6 @@ use crate::Span;
 /// A stable code such as `E0311`. Those that start with `W` are warnings.
 pub type Code = &'static str;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
-    Error,
-    Warning,
-}
-
 /// An edit that would resolve a diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
@@ -39,12 +33,8 @@ impl Diagnostic {
         Diagnostic { code, span, message: message.into(), label: None, related: vec![], notes: vec![], fixes: vec![] }
     }
 
-    pub fn severity(&self) -> Severity {
-        if self.code.starts_with('W') { Severity::Warning } else { Severity::Error }
-    }
-
     pub fn is_error(&self) -> bool {
-        self.severity() == Severity::Error
+        !self.code.starts_with('W')
     }
 
     pub fn label(mut self, label: impl Into<String>) -> Diagnostic {

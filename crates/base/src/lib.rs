@@ -5,5 +5,5 @@ mod diagnostic;
 mod span;
 
 pub use activity::Activity;
-pub use diagnostic::{Code, Diagnostic, Fix, Severity};
+pub use diagnostic::{Code, Diagnostic, Fix};
 pub use span::{Lines, Span};

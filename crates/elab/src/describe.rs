@@ -54,6 +54,8 @@ impl<'q> Checker<'q> {
     }
 
     fn describe(&mut self, ty: Value<'q>) -> Type {
+        let Some(_step) = self.effort.step() else { return Type::Other };
+        self.effort.count_value();
         if let Some((_, result)) = self.as_binary(ty, self.known.co) {
             return Type::Computation(Box::new(self.describe(result)));
         }
@@ -99,6 +101,14 @@ impl<'q> Checker<'q> {
 impl Program<'_> {
     pub fn type_of(self, id: DefinitionId) -> Type {
         self.briefly(id.module, 0, |checker| checker.describe(checker.type_of(id)))
+    }
+
+    /// Whether a definition is a value of a declared type that has no parameters.
+    pub fn has_type(self, id: DefinitionId, ty: DefinitionId) -> bool {
+        self.briefly(id.module, 0, |checker| {
+            let head = checker.head(checker.type_of(id));
+            matches!(*head, ValueKind::Rigid(Head::Nominal(own), []) if Some(own) == checker.nominal(ty))
+        })
     }
 
     /// The names of a declared type's parameters, and each of its tags with the types of its fields. A record has one.

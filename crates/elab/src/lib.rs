@@ -9,6 +9,7 @@ mod entry;
 mod erase;
 mod known;
 mod program;
+mod table;
 mod term;
 mod value;
 

@@ -246,3 +246,32 @@ impl<'a> Declared<'a> {
         (first.0 == name).then_some(first.1)
     }
 }
+
+impl Binder<'_> {
+    /// Passes the variable on.
+    pub fn argument<'a>(&self) -> Argument<'a> {
+        Argument { term: Term::Variable(self.variable), passing: self.passing, sort: self.sort }
+    }
+}
+
+impl Term<'_> {
+    /// Whether it may have a variable that passes the test. What a frozen term cannot hold is taken to have one.
+    pub fn any_variable(self, test: &mut impl FnMut(Variable) -> bool) -> bool {
+        match self {
+            Term::Variable(variable) => test(variable),
+            Term::Global(_) | Term::Nominal(_) | Term::Builtin(_) | Term::Error => false,
+            Term::Arrow(arrow) => arrow.domain.any_variable(test) || arrow.codomain.any_variable(test),
+            Term::Lambda(&(_, inner)) | Term::Project(&(inner, ..)) => inner.any_variable(test),
+            Term::Apply(apply) => {
+                apply.function.any_variable(test)
+                    || apply.arguments.iter().any(|argument| argument.term.any_variable(test))
+            }
+            Term::Record(_, fields) => fields.iter().any(|field| field.1.any_variable(test)),
+            Term::Specialise((theory, fields)) => {
+                theory.any_variable(test) || fields.iter().any(|field| field.1.any_variable(test))
+            }
+            Term::Dynamic(Dynamic::Erased(_, variables)) => variables.iter().copied().any(test),
+            Term::Meta(_) | Term::Let(_) | Term::Dynamic(_) => true,
+        }
+    }
+}

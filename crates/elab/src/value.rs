@@ -2,14 +2,15 @@
 
 use std::cell::Cell;
 
+use bumpalo::Bump;
 use heff_resolve::DefinitionId;
 use heff_syntax::ast::Passing;
 
+use crate::table::Table;
 use crate::term::{Arrow, Binder, Builtin, Meta, Sort, Term, TypeId, Variable};
 
 pub type Value<'q> = &'q ValueKind<'q>;
 
-#[derive(Debug)]
 pub enum ValueKind<'q> {
     Rigid(Head, Spine<'q>),
     /// Stuck on a metavariable, unless that has been solved since.
@@ -41,7 +42,7 @@ pub type Fields<'q> = &'q [(u32, Value<'q>)];
 
 pub type Spine<'q> = &'q [Elimination<'q>];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub enum Elimination<'q> {
     Apply(Value<'q>, Passing, Sort),
     Project(TypeId, u32),
@@ -49,29 +50,42 @@ pub enum Elimination<'q> {
     Substitute(Environment<'q>),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Environment<'q>(pub Option<&'q Binding<'q>>);
-
-#[derive(Debug)]
-pub struct Binding<'q> {
-    pub variable: Variable,
-    pub value: Value<'q>,
-    pub rest: Environment<'q>,
-}
+/// Beside each value is the oldest variable so far.
+#[derive(Clone, Copy)]
+pub struct Environment<'q>(Table<'q, Variable, (Value<'q>, Variable)>);
 
 impl<'q> Environment<'q> {
-    pub const EMPTY: Environment<'q> = Environment(None);
+    pub const EMPTY: Environment<'q> = Environment(Table::EMPTY);
 
-    pub fn bindings(self) -> impl Iterator<Item = &'q Binding<'q>> {
-        std::iter::successors(self.0, |binding| binding.rest.0)
+    pub fn with(self, arena: &'q Bump, variable: Variable, value: Value<'q>) -> Environment<'q> {
+        let oldest = self.oldest().map_or(variable, |oldest| oldest.min(variable));
+        Environment(self.0.with(arena, variable, (value, oldest)))
+    }
+
+    /// Newest first.
+    pub fn bindings(self) -> impl Iterator<Item = (Variable, Value<'q>)> {
+        self.0.iter().map(|(variable, entry)| (variable, entry.0))
     }
 
     pub fn get(self, variable: Variable) -> Option<Value<'q>> {
-        self.bindings().find(|binding| binding.variable == variable).map(|binding| binding.value)
+        self.0.get(variable).map(|entry| entry.0)
+    }
+
+    /// The first made of the variables that it binds.
+    pub fn oldest(self) -> Option<Variable> {
+        self.0.iter().next().map(|(_, entry)| entry.1)
     }
 }
 
 /// The arguments in a spine.
 pub fn arguments<'q>(spine: Spine<'q>) -> impl Iterator<Item = Value<'q>> {
     spine.iter().filter_map(|step| if let Elimination::Apply(value, ..) = step { Some(*value) } else { None })
+}
+
+/// Those that are types or theory values. The others are all equal, so nothing looks into them.
+pub fn large_arguments<'q>(spine: Spine<'q>) -> impl Iterator<Item = Value<'q>> {
+    spine.iter().filter_map(|step| match *step {
+        Elimination::Apply(value, _, Sort::Type | Sort::Theory) => Some(value),
+        _ => None,
+    })
 }

@@ -17,7 +17,7 @@ fn definitions_of_type(program: Program, module: ModuleId, name: &str) -> Vec<De
         |wanted: &DefinitionId| modules[module].imports.iter().any(|import| import.module == Some(wanted.module));
     let Some(wanted) = modules.in_library("ffi", name).filter(imports) else { return vec![] };
     let values = modules[module].ids().filter(|id| modules[*id].type_body().is_none());
-    values.filter(|id| program.type_of(*id) == Type::Declared(wanted, vec![])).collect()
+    values.filter(|id| program.has_type(*id, wanted)).collect()
 }
 
 fn text(value: &Value) -> Result<String> {

@@ -51,7 +51,7 @@ pub fn limits(program: Program, root: ModuleId) -> Vec<(ModuleId, Vec<Diagnostic
             .note("only operations count against the limit; build with `--fuel`, or `fuel = True` in build.hf")
     };
     let mut found = vec![];
-    for module in program.modules().reached(root, |_| true) {
+    for module in program.modules().reached(&[root], |_| true) {
         if module.imports.iter().any(|import| import.module == Some(limited.module)) {
             let has_it = |span: Span| module.text()[span.range()].contains("limited");
             let mut uses = program.observe_where(module.id, has_it, Watch::default()).occurrences;

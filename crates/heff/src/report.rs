@@ -58,17 +58,29 @@ impl<'p> Findings<'p> {
         self.0.iter().any(|(_, diagnostics)| diagnostics.iter().any(Diagnostic::is_error))
     }
 
-    /// Whether a module has errors, or imports one that has at any depth.
-    pub fn spoil(&self, program: Program, module: ModuleId) -> bool {
-        let broken = |(source, diagnostics): &(&Source, Vec<Diagnostic>)| {
-            diagnostics.iter().any(Diagnostic::is_error) && is_reached(program, &[module], source)
-        };
-        self.0.iter().any(broken)
+    /// The modules that have errors, and those that import one at any depth.
+    pub fn spoiled(&self, program: Program) -> BTreeSet<ModuleId> {
+        let broken = self.0.iter().filter(|(_, found)| found.iter().any(Diagnostic::is_error));
+        let broken: BTreeSet<_> = broken.map(|(source, _)| std::ptr::from_ref(*source)).collect();
+        let (modules, mut importers) = (program.modules().all(), BTreeMap::<_, Vec<_>>::new());
+        for module in modules {
+            module.imports.iter().for_each(|import| importers.entry(import.module).or_default().push(module));
+        }
+        let mut work: Vec<_> =
+            modules.iter().filter(|module| broken.contains(&std::ptr::from_ref(module.source))).collect();
+        let mut spoiled = BTreeSet::new();
+        while let Some(module) = work.pop() {
+            spoiled.insert(module.id);
+            work.extend(importers.remove(&Some(module.id)).unwrap_or_default());
+        }
+        spoiled
     }
 
     /// Keeps only the findings in these modules and in what they import.
     pub fn keep_those_of(&mut self, program: Program, modules: &[ModuleId]) {
-        self.0.retain(|(source, _)| is_reached(program, modules, source));
+        let reached = program.modules().reached(modules, |_| true);
+        let kept: BTreeSet<_> = reached.into_iter().map(|module| std::ptr::from_ref(module.source)).collect();
+        self.0.retain(|(source, _)| kept.contains(&std::ptr::from_ref(*source)));
     }
 
     /// Writes them to standard error.
@@ -126,13 +138,8 @@ fn without_repeats(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
     shown.into_iter().map(counted).collect()
 }
 
-fn is_reached(program: Program, from: &[ModuleId], source: &Source) -> bool {
-    let reached = |&root: &ModuleId| program.modules().reached(root, |_| true);
-    from.iter().flat_map(reached).any(|module| std::ptr::eq(module.source, source))
-}
-
 /// With colours, which `anstream` takes out where they are not wanted.
-pub fn render(source: &Source, diagnostic: &Diagnostic) -> String {
+fn render(source: &Source, diagnostic: &Diagnostic) -> String {
     let whole = source.parsed.text();
     let text = whole.strip_prefix('\u{feff}').unwrap_or(whole);
     let at = |offset: u32| text.floor_char_boundary((offset as usize).saturating_sub(whole.len() - text.len()));

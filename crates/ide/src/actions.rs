@@ -3,9 +3,10 @@
 use heff_base::{Diagnostic, Fix, Span};
 use heff_elab::Program;
 use heff_resolve::{Module, ModuleId, Source};
+use heff_syntax::is_capitalised;
 
 pub use crate::split::split;
-use crate::text::{is_capitalised, is_name_part, overlaps};
+use crate::text::{is_name_part, overlaps};
 
 /// The diagnostics that touch a span. Only the definitions that do are checked.
 pub fn diagnostics_at(program: Program, id: ModuleId, span: Span) -> Vec<Diagnostic> {

@@ -7,10 +7,10 @@ use heff_base::Span;
 use heff_elab::{Candidates, Program, Watch};
 use heff_resolve::Sources;
 use heff_syntax::ast::{Role, TypeBody};
-use heff_syntax::{BUILT_IN_TYPES, KEYWORDS, lex};
+use heff_syntax::{BUILT_IN_TYPES, KEYWORDS, is_operator, lex};
 use rustc_hash::FxHashSet;
 
-use crate::interface::{is_operator, one_line};
+use crate::interface::one_line;
 use crate::mention::kind_of;
 use crate::text::{PROBE, distance, fits, with_inserted, word_before};
 use crate::{Kind, Position};
@@ -38,7 +38,7 @@ fn typed(kind: Kind) -> impl Fn((String, String)) -> Item {
 
 fn globals(program: Program, at: Position, alias: Option<&str>, visible: u32, prefix: &str) -> Vec<Item> {
     let (modules, mut items) = (program.modules(), vec![]);
-    let mut ids = modules.in_scope(at.module, visible, alias);
+    let mut ids: Vec<_> = modules.in_scope(at.module, visible, alias).collect();
     ids.sort_by_key(|&id| (modules[id].role() == Role::Instance, id.module != at.module));
     for id in ids {
         let definition = &modules[id];

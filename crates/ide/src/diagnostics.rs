@@ -65,7 +65,7 @@ fn surface(program: Program, module: &Module) -> u64 {
         cuts.extend([seen.start, seen.end]);
         cuts.sort_unstable();
         let pieces: Vec<_> = cuts.chunks(2).map(|ends| text(Span::new(ends[0], ends[1]))).collect();
-        hash((definition.name.text, definition.role(), &definition.group, pieces, flags))
+        hash((definition.name.text, definition.role(), definition.synonym(), &definition.group, pieces, flags))
     });
     let fixities: Vec<_> = module.fixity_declarations.iter().map(|&(span, _)| text(span)).collect();
     hash((definitions.collect::<Vec<_>>(), fixities, module.file().claim.is_some(), module.line_end()))

@@ -3,11 +3,11 @@
 use heff_base::Span;
 use heff_elab::Program;
 use heff_resolve::ModuleId;
-use heff_syntax::{BUILT_IN_TYPES, TokenKind, lex};
+use heff_syntax::{BUILT_IN_TYPES, TokenKind, is_capitalised, lex};
 
 use crate::Kind;
 use crate::mention::mentions;
-use crate::text::{is_capitalised, overlaps};
+use crate::text::overlaps;
 
 /// In order, and none overlaps another. A comment may run over several lines.
 pub fn highlight(program: Program, module: ModuleId, within: Span) -> Vec<(Span, Kind)> {

@@ -4,8 +4,9 @@ use heff_base::Span;
 use heff_elab::{Call, Program, StaticArgument, StaticKind};
 use heff_resolve::{DefinitionId, ModuleId};
 use heff_syntax::ast::TypeBody;
+use heff_syntax::is_operator;
 
-use crate::interface::{declaration, is_operator, one_line};
+use crate::interface::{declaration, one_line};
 use crate::mention::{Target, call_of, with_calls_at};
 use crate::reference::{blocks, fenced};
 use crate::survey::Survey;

@@ -4,6 +4,7 @@ use heff_base::Span;
 use heff_elab::Program;
 use heff_resolve::{DefinitionId, DefinitionKind, ModuleId};
 use heff_syntax::ast::{Role, TypeBody};
+use heff_syntax::is_operator;
 
 pub fn of(program: Program, id: ModuleId) -> String {
     let module = &program.modules()[id];
@@ -49,10 +50,6 @@ pub fn declaration(program: Program, id: DefinitionId) -> String {
             }
         }
     }
-}
-
-pub fn is_operator(name: &str) -> bool {
-    !name.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 /// Source text with no comment or line break, and single spaces.

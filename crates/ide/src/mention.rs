@@ -7,8 +7,9 @@ use heff_base::Span;
 use heff_elab::{Call, Observations, Occurrence, Program, Referent, Watch};
 use heff_resolve::{Definition, DefinitionId, DefinitionKind, Lookup, Module, ModuleId, Modules};
 use heff_syntax::ast::{ExprKind, Name, TypeBody};
+use heff_syntax::is_capitalised;
 
-use crate::text::{bare, holds, is_capitalised, word_before};
+use crate::text::{bare, holds, word_before};
 use crate::{Kind, Location, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

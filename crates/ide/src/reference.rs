@@ -3,8 +3,9 @@
 use heff_base::Span;
 use heff_elab::Program;
 use heff_resolve::ModuleId;
+use heff_syntax::is_operator;
 
-use crate::interface::{self, is_operator};
+use crate::interface;
 
 pub const INDEX: &str = "index.md";
 

@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use heff_base::{Diagnostic, Lines, Span};
 use heff_elab::{Program, Watch};
 use heff_resolve::{DefinitionId, Module, ModuleId, Origin, Source, Sources};
-use heff_syntax::{BUILT_IN_TYPES, Shape, TokenKind, lex};
+use heff_syntax::{BUILT_IN_TYPES, Shape, TokenKind, is_capitalised, is_operator, lex};
 use rayon::prelude::*;
 
-use crate::interface::is_operator;
 use crate::mention::{Mention, Target, mention_at, take_mentions};
 use crate::realign::realigned;
 use crate::references::everywhere;
-use crate::text::{has_word, holds, is_capitalised};
+use crate::text::{has_word, holds};
 use crate::{Kind, Location, Position};
 
 /// The new text for each span of each module.

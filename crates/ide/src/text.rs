@@ -7,10 +7,6 @@ pub fn is_name_part(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '\'')
 }
 
-pub fn is_capitalised(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_uppercase())
-}
-
 /// The part of a name that ends at `offset`.
 pub fn word_before(text: &str, offset: u32) -> Span {
     Span::new(text[..offset as usize].trim_end_matches(is_name_part).len() as u32, offset)

@@ -276,7 +276,7 @@ impl Worker {
             own.iter().filter_map(|module| Some((module, subject(project, module, app_of(module))?)))
         {
             self.report(job, Report::Part(surveyor.instantiations(&subject)));
-            if program.modules().reached(module.id, |_| true).iter().all(|each| !broken.contains(&each.id)) {
+            if program.modules().reached(&[module.id], |_| true).iter().all(|each| !broken.contains(&each.id)) {
                 self.report(job, Report::Part(surveyor.servers(&subject)));
             }
         }

@@ -2,6 +2,10 @@
 
 use heff_base::{Diagnostic, Span};
 use heff_syntax::ast::{Declaration, DeclarationKind, Equation, Name, Role, Signature};
+use rustc_hash::FxHashMap;
+
+/// How many other values are looked at to explain a missing signature.
+const NEARBY: usize = 64;
 
 /// A named value. What is missing from it has been reported.
 #[derive(Clone, Debug)]
@@ -21,23 +25,39 @@ pub enum Item<'a> {
     Other(&'a Declaration<'a>),
 }
 
+/// The values that the next equation may belong to.
+#[derive(Default)]
+struct Open<'a> {
+    values: Vec<Clauses<'a>>,
+    positions: FxHashMap<&'a str, usize>,
+    /// So many of them may have lost an equation to a syntax error, and so many their first to a misspelling.
+    broken: usize,
+    misspelt: usize,
+}
+
+impl<'a> Open<'a> {
+    fn add(&mut self, value: Clauses<'a>) -> usize {
+        self.positions.entry(value.name.text).or_insert(self.values.len());
+        self.values.push(value);
+        self.values.len() - 1
+    }
+}
+
 pub fn group<'a>(declarations: &'a [Declaration<'a>], diagnostics: &mut Vec<Diagnostic>) -> Vec<Item<'a>> {
-    let mut items = vec![];
-    // The values that the next equation may belong to.
-    let mut open: Vec<Clauses<'a>> = vec![];
+    let (mut items, mut open) = (vec![], Open::default());
     for declaration in declarations {
         let Declaration { span, doc, kind } = *declaration;
         let start = |name, signature| Clauses { name, signature, equations: vec![], incomplete: false, doc, span };
-        let (name, equation) = match kind {
-            DeclarationKind::Equation(equation) => (equation.name, Some(equation)),
-            DeclarationKind::Broken(Some(name)) => (name, None),
-            DeclarationKind::Broken(None) => {
-                open.iter_mut().for_each(|value| value.incomplete = true);
+        let equation @ &Equation { name, .. } = match kind {
+            DeclarationKind::Equation(equation) => equation,
+            DeclarationKind::Broken => {
+                open.values[open.broken..].iter_mut().for_each(|value| value.incomplete = true);
+                open.broken = open.values.len();
                 continue;
             }
             DeclarationKind::Signature(signature) => {
                 close(&mut open, &mut items, diagnostics);
-                open.extend(signature.names.iter().map(|&name| start(name, Some(signature))));
+                signature.names.iter().for_each(|&name| _ = open.add(start(name, Some(signature))));
                 continue;
             }
             _ => {
@@ -46,26 +66,23 @@ pub fn group<'a>(declarations: &'a [Declaration<'a>], diagnostics: &mut Vec<Diag
                 continue;
             }
         };
-        let position = open.iter().position(|value| value.name.text == name.text).unwrap_or_else(|| {
-            if equation.is_some() {
-                diagnostics.push(missing_signature(name, &open, &items));
-            }
+        let position = open.positions.get(name.text).copied().unwrap_or_else(|| {
+            diagnostics.push(missing_signature(name, &open.values, &items));
             // A misspelt equation is one mistake, not also a signature with none.
-            open.iter_mut().for_each(|value| value.incomplete |= value.equations.is_empty());
-            open.push(start(name, None));
-            open.len() - 1
+            open.values[open.misspelt..].iter_mut().for_each(|value| value.incomplete |= value.equations.is_empty());
+            open.misspelt = open.values.len();
+            open.add(start(name, None))
         });
-        let value = &mut open[position];
+        let value = &mut open.values[position];
         value.span = value.span.to(span);
-        value.equations.extend(equation);
-        value.incomplete |= equation.is_none();
+        value.equations.push(equation);
     }
     close(&mut open, &mut items, diagnostics);
     items
 }
 
 fn missing_signature(name: Name, open: &[Clauses], items: &[Item]) -> Diagnostic {
-    let earlier = items.iter().rev().take(64).find_map(|item| match item {
+    let earlier = items.iter().rev().take(NEARBY).find_map(|item| match item {
         Item::Value(value) if value.name.text == name.text => Some(value.name.span),
         _ => None,
     });
@@ -76,16 +93,18 @@ fn missing_signature(name: Name, open: &[Clauses], items: &[Item]) -> Diagnostic
     }
     let diagnostic = Diagnostic::new("E0150", name.span, format!("`{}` has no signature", name.text))
         .note(format!("write its type on the line above: `{} : …`", name.text));
-    match open.iter().find(|value| value.equations.is_empty()) {
+    match open.iter().take(NEARBY).find(|value| value.equations.is_empty()) {
         Some(other) => diagnostic.related(other.name.span, format!("this signature is for `{}`", other.name.text)),
         None => diagnostic,
     }
 }
 
-fn close<'a>(open: &mut Vec<Clauses<'a>>, items: &mut Vec<Item<'a>>, diagnostics: &mut Vec<Diagnostic>) {
+fn close<'a>(open: &mut Open<'a>, items: &mut Vec<Item<'a>>, diagnostics: &mut Vec<Diagnostic>) {
     // Names that share a signature see each other in the order of their equations.
-    open.sort_by_key(|value| value.equations.first().map(|equation| equation.name.span));
-    for value in open.drain(..) {
+    open.values.sort_by_key(|value| value.equations.first().map(|equation| equation.name.span));
+    (open.broken, open.misspelt) = (0, 0);
+    for value in open.values.drain(..) {
+        open.positions.remove(value.name.text);
         let is_primitive = value.signature.is_some_and(|signature| signature.role == Role::Primitive);
         let text = value.name.text;
         match value.equations.first() {

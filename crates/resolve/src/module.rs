@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use heff_base::{Diagnostic, Fix, Span};
 use heff_syntax::ast::{self, Name};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sources::{BINARY_SUPPORT, UNWRITTEN};
 use crate::{Definition, Fixities, ModuleId, Origin, Outline, Source, Sources, fixity};
@@ -31,6 +31,10 @@ pub struct Module<'a> {
     pub source: &'a Source,
     /// The written ones first.
     pub imports: Vec<Import<'a>>,
+    /// The same, in the order of their aliases.
+    by_alias: Vec<Import<'a>>,
+    /// If the open imports are many, the positions of those that define a name, by its hash.
+    pub(crate) open_names: OnceLock<FxHashMap<u64, Vec<usize>>>,
     outline: &'a Outline<'a>,
     /// What is wrong with its claim and its imports.
     diagnostics: Vec<Diagnostic>,
@@ -68,6 +72,18 @@ impl<'a> Modules<'a> {
         self[self.library(module)?].find(name)
     }
 
+    /// The modules reached from these through those that pass the test, these first.
+    pub fn reached(&self, roots: &[ModuleId], test: fn(&Module) -> bool) -> Vec<&Module<'a>> {
+        let mut found: Vec<_> = roots.iter().map(|&root| &self[root]).collect();
+        let (mut seen, mut next) = (FxHashSet::from_iter(roots.iter().copied()), 0);
+        while let Some(&module) = found.get(next) {
+            let imported = module.imports.iter().filter_map(|import| import.module).filter(|&id| seen.insert(id));
+            found.extend(imported.map(|id| &self[id]).filter(|module| test(module)));
+            next += 1;
+        }
+        found
+    }
+
     pub fn fixities(&self, module: ModuleId) -> &Fixities {
         self[module].fixities.get_or_init(|| fixity::collect(self, module))
     }
@@ -100,11 +116,24 @@ impl<'a> Deref for Module<'a> {
 impl<'a> Module<'a> {
     fn new(id: ModuleId, sources: &'a Sources, library: &FxHashMap<&str, ModuleId>) -> Module<'a> {
         let source = &sources.files[id.0 as usize];
-        let (outline, fixities) = (source.parsed.outline(), OnceLock::new());
-        let mut module = Module { id, source, imports: vec![], outline, diagnostics: vec![], fixities };
+        let (imports, by_alias, open_names, diagnostics, fixities) = Default::default();
+        let outline = source.parsed.outline();
+        let mut module = Module { id, source, imports, by_alias, open_names, outline, diagnostics, fixities };
         module.check_claim();
         module.import(&sources.imports[id.0 as usize], library);
+        module.by_alias = module.imports.clone();
+        module.by_alias.sort_by_key(|import| import.alias);
         module
+    }
+
+    /// Its imports that have this alias, or the open ones, in order.
+    pub(crate) fn imports_as(&self, alias: Option<&str>) -> &[Import<'a>] {
+        let rest = &self.by_alias[alias.map_or(0, |_| self.by_alias.partition_point(|import| import.alias < alias))..];
+        &rest[..rest.partition_point(|import| import.alias == alias)]
+    }
+
+    pub fn instances(&self) -> impl Iterator<Item = DefinitionId> {
+        self.outline.instances.iter().map(|&index| DefinitionId { module: self.id, index })
     }
 
     /// What is wrong outside its bodies and signatures. Syntax errors are the source's.

@@ -1,6 +1,14 @@
 //! What a top-level name or a tag means in a module.
 
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use crate::{DefinitionId, Import, ModuleId, Modules, Origin};
+
+/// Up to so many open imports, each is asked for every name.
+const FEW_IMPORTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
@@ -31,7 +39,7 @@ impl<'a> Modules<'a> {
     /// Looks in the imports with this alias, or in the open ones.
     pub fn imported(&self, module: ModuleId, alias: Option<&str>, name: &str) -> Lookup {
         let mut result = Lookup::Absent;
-        for import in self[module].imports.iter().filter(|import| import.alias == alias) {
+        for import in self.imports_that_may_have(module, alias, name).iter() {
             let Some(target) = import.module else {
                 if result == Lookup::Absent {
                     result = Lookup::Unknowable;
@@ -52,12 +60,33 @@ impl<'a> Modules<'a> {
         result
     }
 
-    pub fn is_alias(&self, module: ModuleId, name: &str) -> bool {
-        self[module].imports.iter().any(|import| import.alias == Some(name))
+    fn imports_that_may_have(&self, module: ModuleId, alias: Option<&str>, name: &str) -> Cow<'_, [Import<'a>]> {
+        let imports = self[module].imports_as(alias);
+        if alias.is_some() || imports.len() <= FEW_IMPORTS {
+            return imports.into();
+        }
+        let hash = |name: Option<&str>| FxBuildHasher.hash_one(name);
+        let index = self[module].open_names.get_or_init(|| {
+            let mut index = FxHashMap::<u64, Vec<usize>>::default();
+            for (position, import) in imports.iter().enumerate() {
+                let mut add = |name| index.entry(hash(name)).or_default().push(position);
+                match import.module {
+                    Some(target) => self[target].names.keys().for_each(|name| add(Some(name))),
+                    None => add(None),
+                }
+            }
+            index
+        });
+        // One that was not found may have any name.
+        let lost = index.get(&hash(None)).into_iter().flatten().take(1);
+        index.get(&hash(Some(name))).into_iter().flatten().chain(lost).map(|&position| imports[position]).collect()
     }
 
-    /// The library sees all of the prelude.
-    /// The modules of `std` also see what one another hide.
+    pub fn is_alias(&self, module: ModuleId, name: &str) -> bool {
+        !self[module].imports_as(Some(name)).is_empty()
+    }
+
+    /// The library sees all of the prelude, and the modules of `std` also see what one another hide.
     fn is_inside(&self, module: ModuleId, other: ModuleId) -> bool {
         let in_std =
             |id: ModuleId| self[id].source.origin == Origin::Library && self[id].source.name.starts_with("std.");
@@ -75,14 +104,14 @@ impl<'a> Modules<'a> {
     }
 
     /// The modules behind an alias or, with none, the module itself and its open imports. Each comes once.
-    pub fn reachable(&self, module: ModuleId, alias: Option<&str>) -> Vec<ModuleId> {
-        let imports = self[module].imports.iter().filter(|import| import.alias == alias);
-        distinct(alias.is_none().then_some(module), imports)
+    fn reachable(&self, module: ModuleId, alias: Option<&str>) -> Vec<ModuleId> {
+        distinct(alias.is_none().then_some(module), self[module].imports_as(alias))
     }
 
-    /// The modules whose instances this one sees, other than itself.
-    pub fn instance_sources(&self, module: ModuleId) -> Vec<ModuleId> {
-        distinct(None, self[module].imports.iter())
+    /// The instances that a module's imports give it.
+    pub fn imported_instances(&self, module: ModuleId) -> impl Iterator<Item = DefinitionId> {
+        let all = distinct(None, &self[module].imports).into_iter().flat_map(|import| self[import].instances());
+        all.filter(move |&id| self.can_see(module, id))
     }
 
     /// The data types that have a tag of this name, where nothing else says which is meant.
@@ -96,29 +125,37 @@ impl<'a> Modules<'a> {
         self.reachable(module, alias).into_iter().flat_map(with_tag).filter(is_visible).collect()
     }
 
+    /// The record types that can be named bare and have this field or, with none, all of them.
+    pub fn types_with_field(&self, module: ModuleId, visible: u32, field: Option<&'a str>) -> Vec<DefinitionId> {
+        let with_field = |owner: ModuleId| {
+            self[owner]
+                .fields
+                .get(&field)
+                .into_iter()
+                .flatten()
+                .map(move |&index| DefinitionId { module: owner, index })
+        };
+        let all = self.reachable(module, None).into_iter().flat_map(with_field);
+        all.filter(|&id| self.is_visible(module, visible, id)).collect()
+    }
+
     /// Every definition that can be named with this alias, or with none.
-    pub fn in_scope(&self, module: ModuleId, visible: u32, alias: Option<&str>) -> Vec<DefinitionId> {
-        let is_visible =
-            |id: &DefinitionId| if id.module == module { id.index < visible } else { self.can_see(module, *id) };
-        self.reachable(module, alias).into_iter().flat_map(|owner| self[owner].ids()).filter(is_visible).collect()
+    pub fn in_scope(&self, module: ModuleId, visible: u32, alias: Option<&str>) -> impl Iterator<Item = DefinitionId> {
+        let all = self
+            .reachable(module, alias)
+            .into_iter()
+            .flat_map(move |owner| self[owner].ids().take(if owner == module { visible as usize } else { usize::MAX }));
+        all.filter(move |&id| self.can_see(module, id))
+    }
+
+    fn is_visible(&self, module: ModuleId, visible: u32, id: DefinitionId) -> bool {
+        if id.module == module { id.index < visible } else { self.can_see(module, id) }
     }
 }
 
-fn distinct<'a>(first: Option<ModuleId>, imports: impl Iterator<Item = &'a Import<'a>>) -> Vec<ModuleId> {
-    let mut modules: Vec<_> = first.into_iter().chain(imports.filter_map(|import| import.module)).collect();
+fn distinct(first: Option<ModuleId>, imports: &[Import]) -> Vec<ModuleId> {
+    let mut modules: Vec<_> = first.into_iter().chain(imports.iter().filter_map(|import| import.module)).collect();
     modules.sort_unstable();
     modules.dedup();
     modules
-}
-
-/// The candidate that `name` is most likely a misspelling of.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let allowed = name.len() / 3;
-    candidates
-        .into_iter()
-        .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
-        .map(|candidate| (strsim::osa_distance(&name.to_lowercase(), &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min()
-        .map(|(_, candidate)| candidate)
 }

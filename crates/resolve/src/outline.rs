@@ -5,12 +5,15 @@ use std::sync::{Arc, OnceLock};
 
 use bumpalo::Bump;
 use heff_base::{Diagnostic, Span};
-use heff_syntax::Parsed;
-use heff_syntax::ast::{self, Declaration, DeclarationKind, Name, Role, TypeBody, TypeDeclaration};
+use heff_syntax::ast::{self, Declaration, DeclarationKind, ExprKind, Name, Role, TypeBody, TypeDeclaration};
+use heff_syntax::{Parsed, is_capitalised};
 use rustc_hash::FxHashMap;
 use self_cell::{MutBorrow, self_cell};
 
 use crate::{Clauses, Item, group};
+
+/// Each pair of them may be related, and those relations are all kept.
+const MOST_FIXITIES: usize = 256;
 
 /// A parsed file, and its outline once that has been asked for.
 pub struct Contents {
@@ -31,12 +34,16 @@ self_cell!(
 pub struct Outline<'a> {
     pub definitions: Vec<Definition<'a>>,
     /// The positions of its instances.
-    pub instances: Vec<u32>,
+    pub(crate) instances: Vec<u32>,
     pub fixity_declarations: Vec<(Span, &'a ast::Fixity<'a>)>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) names: FxHashMap<&'a str, u32>,
     /// The data types that have each tag.
     pub(crate) tags: FxHashMap<&'a str, Vec<u32>>,
+    /// The record types that have each field. With no field, all of them.
+    pub(crate) fields: FxHashMap<Option<&'a str>, Vec<u32>>,
+    /// For each definition, the latest start so far. A `mutual` block and a shared signature are not in the text's order.
+    latest_starts: Vec<u32>,
 }
 
 #[derive(Debug)]
@@ -109,13 +116,34 @@ impl<'a> Definition<'a> {
             DefinitionKind::Type(declared) => names.extend(declared.parameters.iter().flat_map(|group| group.names)),
             DefinitionKind::Value(clauses) => {
                 let mut ty = clauses.signature.map(|signature| signature.ty.kind);
-                while let Some(ast::ExprKind::Arrow(binder, rest)) = ty {
+                while let Some(ExprKind::Arrow(binder, rest)) = ty {
                     names.extend(binder.names);
                     ty = Some(rest.kind);
                 }
             }
         }
         names
+    }
+
+    /// The tag that it is a plain synonym of, which lets it stand in a pattern. No more of a small body is seen outside it.
+    pub fn synonym(&self) -> Option<&'a str> {
+        let DefinitionKind::Value(clauses) = &self.kind else { return None };
+        let [ast::Equation { parameters, bodies: [ast::Guarded { guard: None, body }], .. }] = clauses.equations[..]
+        else {
+            return None;
+        };
+        let (head, arguments) = match *body.kind {
+            ExprKind::Apply(function, arguments) => (function, arguments),
+            _ => (*body, &[][..]),
+        };
+        let passes_on =
+            |(parameter, argument): (&ast::Pattern, &ast::Argument)| match (parameter.kind, argument.value.kind) {
+                (ast::PatternKind::Variable(bound), ExprKind::Name(given)) => bound == given,
+                _ => false,
+            };
+        let ExprKind::Name(tag) = *head.kind else { return None };
+        (is_capitalised(tag) && parameters.len() == arguments.len() && parameters.iter().zip(arguments).all(passes_on))
+            .then_some(tag)
     }
 
     pub fn type_body(&self) -> Option<TypeBody<'a>> {
@@ -141,6 +169,11 @@ impl<'a> Outline<'a> {
         let definition = |&index: &u32| &self.definitions[index as usize];
         self.names.get(name).map(definition).is_some_and(|definition| definition.exposed)
             || self.tags.get(name).into_iter().flatten().map(definition).any(|data| data.tags_exposed)
+    }
+
+    /// The position of the first definition that starts after an offset, or else how many there are.
+    pub fn first_after(&self, offset: u32) -> usize {
+        self.latest_starts.partition_point(|&start| start <= offset)
     }
 
     fn declare_group(&mut self, item: Item<'a>, arena: &'a Bump) {
@@ -171,7 +204,12 @@ impl<'a> Outline<'a> {
                     }
                 }
                 Item::Other(&Declaration { span, kind: DeclarationKind::Fixity(fixity), .. }) => {
-                    self.fixity_declarations.push((span, fixity));
+                    if self.fixity_declarations.len() < MOST_FIXITIES {
+                        self.fixity_declarations.push((span, fixity));
+                    } else {
+                        let message = format!("a module may have at most {MOST_FIXITIES} fixity declarations");
+                        self.diagnostics.push(Diagnostic::new("E0150", span, message));
+                    }
                 }
                 Item::Other(&Declaration { span, kind: DeclarationKind::Mutual(_), .. }) => {
                     self.diagnostics.push(Diagnostic::new("E0150", span, "a `mutual` block cannot hold another"));
@@ -208,6 +246,7 @@ impl<'a> Outline<'a> {
         let group = index..index + 1;
         let definition = Definition { name, span, doc, kind, group, exposed: true, tags_exposed: true, derived: false };
         let first = *self.names.entry(name.text).or_insert(index);
+        let add = |types: &mut Vec<u32>| types.extend((types.last() != Some(&index)).then_some(index));
         if first != index {
             // Stray equations have been reported already.
             if !matches!(definition.kind, DefinitionKind::Value(Clauses { signature: None, .. })) {
@@ -218,13 +257,12 @@ impl<'a> Outline<'a> {
         } else if definition.role() == Role::Instance {
             self.instances.push(index);
         } else if let Some(TypeBody::Data(variants)) = definition.type_body() {
-            for variant in variants {
-                let types = self.tags.entry(variant.name.text).or_default();
-                if types.last() != Some(&index) {
-                    types.push(index);
-                }
-            }
+            variants.iter().for_each(|variant| add(self.tags.entry(variant.name.text).or_default()));
+        } else if let Some(TypeBody::Record(groups)) = definition.type_body() {
+            let names = groups.iter().flat_map(|group| group.names).map(|name| Some(name.text));
+            names.chain([None]).for_each(|name| add(self.fields.entry(name).or_default()));
         }
+        self.latest_starts.push(span.start.max(self.latest_starts.last().copied().unwrap_or(0)));
         self.definitions.push_mut(definition)
     }
 

@@ -1,27 +1,13 @@
 //! Which of the library's modules a program may import, by where it runs.
 
 use heff_base::Diagnostic;
-use rustc_hash::FxHashSet;
 
-use crate::{Module, ModuleId, Modules, Origin};
+use crate::{ModuleId, Modules, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {
     C,
     JavaScript,
-}
-
-impl<'a> Modules<'a> {
-    /// The modules reached from `root` through those that pass the test, `root` first.
-    pub fn reached(&self, root: ModuleId, test: fn(&Module) -> bool) -> Vec<&Module<'a>> {
-        let (mut found, mut seen, mut next) = (vec![&self[root]], FxHashSet::from_iter([root]), 0);
-        while let Some(&module) = found.get(next) {
-            let imported = module.imports.iter().filter_map(|import| import.module).filter(|&id| seen.insert(id));
-            found.extend(imported.map(|id| &self[id]).filter(|module| test(module)));
-            next += 1;
-        }
-        found
-    }
 }
 
 impl Platform {
@@ -34,7 +20,7 @@ impl Platform {
         is_only_for_c: &dyn Fn(&str) -> bool,
     ) -> Vec<(ModuleId, Diagnostic)> {
         let mut found = vec![];
-        for module in modules.reached(root, |module| module.source.origin != Origin::Library) {
+        for module in modules.reached(&[root], |module| module.source.origin != Origin::Library) {
             for (written, import) in module.file().imports.iter().zip(&module.imports) {
                 let Some(id) = import.module.filter(|&id| modules[id].source.origin == Origin::Library) else {
                     continue;
@@ -46,7 +32,7 @@ impl Platform {
                             .note("compile it with `--backend=page`, or say `backend = Page` in its build.hf")
                     }
                     Platform::JavaScript if name.starts_with("std.") => {
-                        let mut needed = modules.reached(id, |_| true).into_iter().map(|each| &each.source.name);
+                        let mut needed = modules.reached(&[id], |_| true).into_iter().map(|each| &each.source.name);
                         let Some(cause) = needed.find(|each| is_only_for_c(each)) else { continue };
                         let through = if cause == name { String::new() } else { format!("it imports `{cause}`, and ") };
                         Diagnostic::new("E0352", span, format!("`{name}` is for C programs, and this is JavaScript"))

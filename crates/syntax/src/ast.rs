@@ -95,8 +95,8 @@ pub enum DeclarationKind<'a> {
     Mutual(&'a [Declaration<'a>]),
     /// `test NAME`, which names the watches after it.
     TestName(Name<'a>),
-    /// Text that gave a syntax error before it was clear what it declares, with the name it starts with.
-    Broken(Option<Name<'a>>),
+    /// Text that gave a syntax error before it was clear what it declares.
+    Broken,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -15,7 +15,7 @@ use self_cell::{MutBorrow, self_cell};
 pub use lexer::lex;
 pub use parser::{MAX_DEPTH, MAX_FILE_SIZE, Tree, parse};
 pub use shape::Shape;
-pub use token::{BUILT_IN_TYPES, KEYWORDS, Token, TokenKind};
+pub use token::{BUILT_IN_TYPES, KEYWORDS, Token, TokenKind, is_capitalised, is_operator};
 
 self_cell!(
     struct Cell {

@@ -125,3 +125,13 @@ impl TokenKind {
         matches!(self, TokenKind::Number | TokenKind::String | TokenKind::Rune)
     }
 }
+
+/// Whether a name is spelt as tags and most types are.
+pub fn is_capitalised(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_uppercase())
+}
+
+/// Whether a definition's name is one that is written in parentheses.
+pub fn is_operator(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+}

@@ -3,7 +3,7 @@
 use heff_eval::{Failure, Machine};
 use heff_ir::term::Global;
 use heff_resolve::Module;
-use heff_syntax::ast::{DeclarationKind, Example};
+use heff_syntax::ast::DeclarationKind;
 
 /// An example that takes more is `<diverged>`.
 pub const MAX_EXAMPLE_STEPS: u64 = 100_000_000;
@@ -28,17 +28,16 @@ pub(crate) fn printed(machine: &mut Machine, expression: Global) -> String {
     })
 }
 
-pub(crate) fn name<'a>(module: &Module<'a>, example: &Example) -> &'a str {
-    let start = example.span.start;
-    if example.is_doc_test {
-        let documented = module.definitions.iter().find(|definition| definition.span.start > start);
-        return documented.map_or("", |definition| definition.name.text);
-    }
-    let declarations = module.file().declarations;
-    let above = &declarations[..declarations.partition_point(|declaration| declaration.span.start < start)];
-    let named = above.iter().rev().find_map(|declaration| match declaration.kind {
-        DeclarationKind::TestName(name) => Some(name.text),
-        _ => None,
-    });
-    named.unwrap_or_default()
+/// For each example, the definition that it documents or the `test NAME` above it.
+pub(crate) fn names<'a>(module: &Module<'a>) -> impl Iterator<Item = &'a str> {
+    let (mut declarations, mut group) = (module.file().declarations.iter().peekable(), "");
+    module.file().examples.iter().map(move |example| {
+        while let Some(above) = declarations.next_if(|declaration| declaration.span.start < example.span.start) {
+            if let DeclarationKind::TestName(name) = above.kind {
+                group = name.text;
+            }
+        }
+        let documented = module.definitions.get(module.first_after(example.span.start));
+        if example.is_doc_test { documented.map_or("", |definition| definition.name.text) } else { group }
+    })
 }

@@ -28,7 +28,8 @@ impl<'p> Harness<'p> {
         let (list, main) = (find(list)?, find("main")?);
         let Type::Declared(list_type, element) = program.type_of(list) else { return None };
         let [(nil, _), (cons, _)] = program.constructors(list_type).1.try_into().ok()?;
-        let found = outermost(program, &program.modules()[module], element.first()?);
+        let [Type::Declared(element, _)] = element[..] else { return None };
+        let found = outermost(program, &program.modules()[module], element);
         let (is_empty, items) =
             (found.is_empty(), found.into_iter().map(|id| Term::Global(program.global(id))).collect());
         let list = program.global(list);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use heff_base::Lines;
-use heff_elab::{Program, Type};
+use heff_elab::Program;
 use heff_eval::{Failure, Machine, Value};
 use heff_ir::term::Definitions;
 use heff_resolve::{DefinitionId, Locate, Module, ModuleId, Origin, Sources};
@@ -67,8 +67,8 @@ pub fn load_with(workspace: &Workspace, sources: Sources, (driver, _): Driver) -
 }
 
 /// The definitions of a type that no other one uses, directly or through the module's own helpers.
-pub(crate) fn outermost(program: Program, module: &Module, ty: &Type) -> Vec<DefinitionId> {
-    let mut tests: Vec<_> = module.ids().filter(|&id| program.type_of(id) == *ty).collect();
+pub(crate) fn outermost(program: Program, module: &Module, ty: DefinitionId) -> Vec<DefinitionId> {
+    let mut tests: Vec<_> = module.ids().filter(|&id| program.has_type(id, ty)).collect();
     let mut used = FxHashSet::default();
     let mut pending = tests.clone();
     while let Some(user) = pending.pop() {
@@ -85,11 +85,13 @@ pub struct Runner<'a, 'p> {
     program: Program<'p>,
     options: &'a Options,
     machine: Machine<'a>,
+    /// The function that says what the pattern selects, once it has been needed.
+    selector: Option<Value>,
 }
 
 impl<'a, 'p> Runner<'a, 'p> {
     pub fn new(program: &'a Program<'p>, options: &'a Options) -> Runner<'a, 'p> {
-        Runner { program: *program, options, machine: Machine::new(program) }
+        Runner { program: *program, options, machine: Machine::new(program), selector: None }
     }
 
     /// Calls a function of [`SUPPORT`] on the pattern, and perhaps more.
@@ -112,19 +114,29 @@ impl<'a, 'p> Runner<'a, 'p> {
 
     /// Whether the pattern selects a name that is inside so many groups and tests.
     pub fn selects(&mut self, depth: usize, name: &str) -> bool {
+        if self.options.pattern.is_empty() {
+            return true;
+        }
+        self.selector = self.selector.take().or_else(|| self.ask("selects", None).ok());
+        self.machine.allow(MAX_TRIAL_STEPS);
         let arguments = [Value::Int(depth as i64), Value::string(name)];
-        self.options.pattern.is_empty()
-            || self.ask("selects", arguments).is_ok_and(|answer| self.machine.tag(&answer) == Ok("True"))
+        let answer = self.selector.clone().and_then(|selector| self.machine.apply(selector, arguments).ok());
+        answer.is_some_and(|answer| self.machine.tag(&answer) == Ok("True"))
     }
 
-    /// Runs the doc tests and watches that have an expectation.
-    pub fn examples(&mut self, id: ModuleId) -> Vec<ExampleResult> {
+    /// The positions and the names of the doc tests and watches that the pattern selects.
+    pub fn selected_examples(&mut self, id: ModuleId) -> Vec<(usize, &'p str)> {
+        example::names(&self.program.modules()[id]).enumerate().filter(|(_, name)| self.selects(0, name)).collect()
+    }
+
+    /// Runs those of them that have an expectation.
+    pub fn examples(&mut self, id: ModuleId, selected: &[(usize, &str)]) -> Vec<ExampleResult> {
         let module = &self.program.modules()[id];
         let lines = Lines::new(module.text());
         let mut results = vec![];
-        for (index, example) in module.file().examples.iter().enumerate() {
-            let name = example::name(module, example);
-            let Some(expected) = example.expectation.filter(|_| self.selects(0, name)) else { continue };
+        for &(index, name) in selected {
+            let example = &module.file().examples[index];
+            let Some(expected) = example.expectation else { continue };
             let checked = self.program.example(id, index);
             let Some(expression) = checked.expression else { continue };
             let actual = example::printed(&mut self.machine, expression);
@@ -147,8 +159,8 @@ impl<'a, 'p> Runner<'a, 'p> {
         let goldens = Goldens::beside(Path::new(&module.source.path), self.options.update);
         let mut results = vec![];
         let program = self.program;
-        let ty = program.modules().in_library("check", "Test").map(|test| Type::Declared(test, vec![]));
-        for (position, test) in ty.into_iter().flat_map(|ty| outermost(program, module, &ty)).enumerate() {
+        let ty = program.modules().in_library("check", "Test");
+        for (position, test) in ty.into_iter().flat_map(|ty| outermost(program, module, ty)).enumerate() {
             if let Err(failure) = self.run_planned(position, test, &goldens, &mut results) {
                 let status = Status::Failed { reason: failure.into(), notes: vec![] };
                 let name = self.program.modules()[test].name.text.into();

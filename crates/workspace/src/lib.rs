@@ -9,13 +9,14 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
 use heff_resolve::{Contents, Locate, Origin, Source, Sources};
+use heff_syntax::MAX_FILE_SIZE;
 pub use library::Library;
 pub use project::{App, manifest_error};
 use rayon::prelude::*;
 pub use rewrite::rewrite;
 
-/// Offsets are 32 bits wide, and no file that people write comes near this.
-const LARGEST_FILE: u64 = 256 << 20;
+/// How the path of a source of the embedded library starts.
+pub const EMBEDDED: &str = "<library>/";
 
 /// The surroundings of a file: its project or, outside any, its directory.
 #[derive(Clone, Debug)]
@@ -29,20 +30,22 @@ pub struct Workspace {
     packages: Arc<OnceLock<Result<project::Packages, String>>>,
 }
 
-/// The `.hf` files under a directory, in order, leaving out hidden directories.
+/// The `.hf` files under a directory, in order, leaving out what is hidden.
 pub fn source_files(directory: &Path) -> Result<Vec<PathBuf>> {
-    let is_hidden =
-        |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_hidden = |path: &Path| {
+        path != directory && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let is_source = |path: &Path| path.extension().is_some_and(|extension| extension == "hf");
+    let walk = walkdir::WalkDir::new(directory).follow_links(true).sort_by_file_name();
     let mut files = vec![];
-    for entry in walkdir::WalkDir::new(directory)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| !is_hidden(entry))
-    {
-        let entry = entry.with_context(|| format!("cannot list {}", directory.display()))?;
-        if entry.file_type().is_file() && entry.path().extension().is_some_and(|extension| extension == "hf") {
-            files.push(entry.into_path());
+    for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry.path())) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_source(entry.path()) => files.push(entry.into_path()),
+            Ok(_) => {}
+            // A link that leads nowhere, such as the lock that Emacs keeps beside a file, or that leads back here.
+            Err(error)
+                if error.path().is_some_and(|path| is_hidden(path) || (path.is_symlink() && !is_source(path))) => {}
+            Err(error) => bail!("cannot list {}: {error}", directory.display()),
         }
     }
     Ok(files)
@@ -50,8 +53,8 @@ pub fn source_files(directory: &Path) -> Result<Vec<PathBuf>> {
 
 pub fn read_source(path: &Path) -> Result<String> {
     let read = || {
-        if std::fs::metadata(path)?.len() > LARGEST_FILE {
-            bail!("it is larger than {} MiB", LARGEST_FILE >> 20);
+        if std::fs::metadata(path)?.len() > MAX_FILE_SIZE as u64 {
+            bail!("it is larger than {} MiB", MAX_FILE_SIZE >> 20);
         }
         Ok(std::fs::read_to_string(path)?)
     };
@@ -205,7 +208,7 @@ impl Locate for Workspace {
         let path = if let Library::Directory(root) = &self.library {
             self.shown(&root.join(file))
         } else {
-            format!("<library>/{file}")
+            format!("{EMBEDDED}{file}")
         };
         Some(Source { name: name.into(), path, origin: Origin::Library, parsed })
     }

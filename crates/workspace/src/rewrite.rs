@@ -9,6 +9,10 @@ use anyhow::{Context, Result};
 /// Writes a file whole or not at all. It keeps its permissions, and a symbolic link to it stays one.
 pub fn rewrite(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || -> std::io::Result<()> {
+        // A pipe or a device is written to, and must not be replaced.
+        if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+            return fs::write(path, contents);
+        }
         let real = if path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
         let mut builder = tempfile::Builder::new();
         builder.prefix(".heff-");

@@ -12,6 +12,7 @@ use crate::value::{Value, ValueKind};
 
 /// A guess can make new goals to guess: if a theory's one instance is for pairs, they double at every round.
 const MOST_INSTANCES_TAKEN: usize = 256;
+const MOST_LOCALS_SHOWN: usize = 30;
 
 #[derive(Default)]
 pub(super) struct Agenda<'q> {
@@ -19,6 +20,8 @@ pub(super) struct Agenda<'q> {
     instances_taken: rustc_hash::FxHashMap<Span, usize>,
     /// A problem is taken out when it is worked on.
     problems: Vec<Option<Problem<'q>>>,
+    /// The lists of waiters whose metavariables have been solved. A trial solution costs nothing for each waiter.
+    woken: Vec<&'q Waiter<'q>>,
     ready: Vec<u32>,
     /// Metavariables that must be solved by the end.
     required: Vec<Required<'q>>,
@@ -26,6 +29,8 @@ pub(super) struct Agenda<'q> {
 
 pub(super) struct Waiter<'q> {
     problem: u32,
+    /// With the earlier ones.
+    count: u32,
     earlier: Option<&'q Waiter<'q>>,
 }
 
@@ -103,17 +108,23 @@ impl<'q> Agenda<'q> {
     }
 
     pub fn woken(&self) -> usize {
-        self.ready.len()
+        self.woken.len()
     }
 
     /// Takes back what a trial solution woke. Two goals that try each other's unknowns would never stop otherwise.
     pub fn lull_from(&mut self, first: usize) {
-        self.ready.truncate(first);
+        self.woken.truncate(first);
     }
 
     /// A problem that is woken too early, or under a number that has been reused, just waits again.
     pub fn wake(&mut self, waiting: Option<&'q Waiter<'q>>) {
-        self.ready.extend(std::iter::successors(waiting, |waiter| waiter.earlier).map(|waiter| waiter.problem));
+        self.woken.extend(waiting);
+    }
+
+    fn next_ready(&mut self) -> Option<u32> {
+        let waiters = self.woken.drain(..).flat_map(|last| std::iter::successors(Some(last), |waiter| waiter.earlier));
+        self.ready.extend(waiters.map(|waiter| waiter.problem));
+        self.ready.pop()
     }
 
     pub fn require(&mut self, required: Required<'q>) {
@@ -126,9 +137,14 @@ impl<'q> Checker<'q> {
         let number = self.agenda.problems.len() as u32;
         self.agenda.problems.push(Some(problem));
         for &meta in blockers {
-            let waiter = self.alloc(Waiter { problem: number, earlier: self.meta(meta).waiting });
+            let waiter =
+                self.alloc(Waiter { problem: number, count: self.waiters(meta) + 1, earlier: self.meta(meta).waiting });
             self.metas[meta.0 as usize].waiting = Some(waiter);
         }
+    }
+
+    pub(super) fn waiters(&self, meta: Meta) -> u32 {
+        self.meta(meta).waiting.map_or(0, |last| last.count)
     }
 
     /// Always succeeds, for now.
@@ -175,11 +191,11 @@ impl<'q> Checker<'q> {
 
     /// Works on every problem that has been woken.
     pub(super) fn progress(&mut self) {
-        while let Some(number) = self.agenda.ready.pop() {
+        while let Some(number) = self.agenda.next_ready() {
             let Some(problem) = self.agenda.problems.get_mut(number as usize).and_then(Option::take) else { continue };
             match problem {
                 Problem::Unify(left, right, origin) => {
-                    (self.unifier.origin, self.unifier.failure) = (origin, None);
+                    self.unifier.start(origin);
                     if !self.unify(left, right)
                         && let Some(origin) = origin
                     {
@@ -247,7 +263,7 @@ impl<'q> Checker<'q> {
         };
         let guessed = match problem {
             Problem::Unify(left, right, origin) => {
-                self.unifier.origin = origin;
+                self.unifier.start(origin);
                 self.guess_application(left, right) || self.guess_application(right, left)
             }
             Problem::Instance(goal) => {
@@ -326,15 +342,9 @@ impl<'q> Checker<'q> {
             }
             None => {
                 let hole = Diagnostic::new("E0328", span, format!("this `_` stands for a value of type `{ty}`"));
-                match self
-                    .locals_in(scope)
-                    .into_iter()
-                    .map(|(name, ty)| format!("\n  {name} : {ty}"))
-                    .collect::<String>()
-                {
-                    locals if locals.is_empty() => hole,
-                    locals => hole.note(format!("in scope:{locals}")),
-                }
+                let locals = self.locals_in(scope, MOST_LOCALS_SHOWN);
+                let lines: String = locals.iter().map(|(name, ty)| format!("\n  {name} : {ty}")).collect();
+                if locals.is_empty() { hole } else { hole.note(format!("in scope:{lines}")) }
             }
         };
         self.report(diagnostic);

@@ -27,6 +27,22 @@ impl Operand<'_> {
     }
 }
 
+impl<'q> Checker<'q> {
+    /// An operand that has been checked already.
+    pub(super) fn checked(&self, span: Span, term: Term<'q>) -> Operand<'q> {
+        Operand::Built(span, self.alloc(move |_: &mut Self, _, _| term))
+    }
+
+    /// The same, where the type that is expected of it may not be its own.
+    pub(super) fn typed(&self, span: Span, term: Term<'q>, actual: Value<'q>) -> Operand<'q> {
+        let build = move |this: &mut Self, _, expected| {
+            this.require_equal(span, actual, expected);
+            term
+        };
+        Operand::Built(span, self.alloc(build))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Operands<'q> {
     pub positional: SmallVec<[Operand<'q>; 4]>,
@@ -94,6 +110,9 @@ impl<'q> Checker<'q> {
                     (unparenthesised(argument), self.has_own_run(scope, function)) =>
             {
                 let ty = expected.unwrap_or_else(|| self.unknown_type());
+                if self.sort_of(ty) != Sort::Small {
+                    return (self.large_match(expr.span), ty);
+                }
                 (self.do_block(scope, span, block, ty, true), ty)
             }
             (_, &[Operand::Written(left), Operand::Written(right)], [])
@@ -200,11 +219,7 @@ impl<'q> Checker<'q> {
                         (None, Passing::Explicit, []) => {
                             let (binder, value) = self.rebind(&arrow.binder);
                             call.skipped.push((binder, domain));
-                            call.arguments.push(Argument {
-                                term: Term::Variable(binder.variable),
-                                passing: binder.passing,
-                                sort: binder.sort,
-                            });
+                            call.arguments.push(binder.argument());
                             value
                         }
                         (None, ..) => self.hidden(&mut call, arrow, domain),
@@ -285,7 +300,9 @@ impl<'q> Checker<'q> {
             (Term::Error, hole.map_or(self.error, |hole| self.value_of(Term::Meta(hole))))
         } else {
             let term = self.check_operand(call.scope, operand, domain);
-            (term, self.value_of(term))
+            // Evaluating each argument of `List (List …)` would take the square of its depth.
+            let is_needed = arrow.codomain.any_variable(&mut |variable| variable == arrow.binder.variable);
+            (term, if is_needed { self.value_of(term) } else { self.error })
         };
         call.arguments.push(Argument { term, passing, sort });
         value
@@ -357,10 +374,7 @@ impl<'q> Checker<'q> {
         }
         let binders: Vec<_> = call.skipped.iter().map(|skipped| skipped.0).collect();
         let lambda = self.lambda_term(&binders, self.apply_term(function, &call.arguments, result, call.span));
-        shared
-            .into_iter()
-            .rev()
-            .fold(lambda, |body, (variable, term)| self.let_term(variable, (Sort::Small, term), body))
+        self.after_lets(shared, lambda)
     }
 
     /// The binders of a function type, and what is left after them.

@@ -1,17 +1,21 @@
 //! Whether a match covers every value, and whether each of its rows can be reached (after Maranget, 2007).
 
-use heff_base::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
 
+use heff_base::{Diagnostic, Span};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Checker;
+use super::missing::{Example, MOST_EXAMPLES, show_tag};
 use super::pattern::Resolved;
 use super::scope::Chain;
-use super::{Checker, listed};
 use crate::term::{Declared, Pattern, Row, Shape, Term};
 use crate::value::Value;
 
 /// How many steps one question about a match may take. The problem is NP-hard, and real matches need few.
 const MOST_STEPS: usize = 20_000_000;
-const MOST_EXAMPLES: usize = 4;
+/// In a match with more rows, each is compared only with those that an [`Index`] finds.
+const FEW_ROWS: usize = 16;
 /// How many rows a fix may add.
 const MOST_ADDED: usize = 64;
 
@@ -53,14 +57,44 @@ enum Test {
 /// The patterns of a row that are still to be looked at, leftmost first.
 type Columns<'q> = Chain<'q, Resolved<'q>>;
 
-/// A value that no row matches, as a pattern for each column, rightmost first.
-type Example = Vec<String>;
-
 struct Search<'a, 'q> {
     checker: &'a Checker<'q>,
     steps: usize,
     /// Whether to look inside the tags that are matched even when others are not.
     is_thorough: bool,
+}
+
+/// A part of a row's patterns.
+struct Place {
+    /// A hash of the tests and the positions on the way to it. Two ways with one hash only add rivals.
+    way: u64,
+    test: Option<Test>,
+    /// The position, among the row's places, of the one that it is a part of.
+    within: Option<usize>,
+}
+
+/// Rows by what they test at each place.
+#[derive(Default)]
+struct Index<'q>(FxHashMap<(u64, Option<Test>), Vec<Columns<'q>>>);
+
+impl<'q> Index<'q> {
+    fn add(&mut self, places: Vec<Place>, row: Columns<'q>) {
+        places.into_iter().for_each(|place| self.0.entry((place.way, place.test)).or_default().push(row));
+    }
+
+    /// The rows that could overlap one, by its most telling place: those that test the same there, or nothing there or
+    /// on the way. Nothing if it makes no test.
+    fn rivals(&self, places: &[Place]) -> Option<Vec<Columns<'q>>> {
+        let rows = |place: &Place, test| self.0.get(&(place.way, test)).map_or(&[][..], Vec::as_slice);
+        let mut untested = vec![];
+        for place in places {
+            untested.push(rows(place, None).len() + place.within.map_or(0, |outer| untested[outer]));
+        }
+        let tests = places.iter().zip(untested).filter(|(place, _)| place.test.is_some());
+        let (best, _) = tests.min_by_key(|(place, untested)| untested + rows(place, place.test.clone()).len())?;
+        let way = std::iter::successors(Some(best), |place| Some(&places[place.within?]));
+        Some(way.flat_map(|place| rows(place, None)).chain(rows(best, best.test.clone())).copied().collect())
+    }
 }
 
 fn same_place(one: Term, other: Term) -> bool {
@@ -97,23 +131,6 @@ fn tag_count(declared: &Declared) -> usize {
     if let Shape::Tags(variants) = declared.shape { variants.len() } else { 1 }
 }
 
-fn show_tag(declared: &Declared, index: u32, mut fields: Vec<String>) -> String {
-    let atom = |text: &String| {
-        if text.contains(' ') && !text.starts_with(['(', '[', '{']) { format!("({text})") } else { text.clone() }
-    };
-    let Shape::Tags(variants) = declared.shape else {
-        let set = declared.fields().iter().zip(&fields).filter(|(_, text)| *text != "_");
-        let set: Vec<_> = set.map(|(field, text)| format!("{} = {text}", field.name.text)).collect();
-        return if set.is_empty() { "_".into() } else { format!("{{ {} }}", set.join(", ")) };
-    };
-    match (variants[index as usize].name.text, &mut fields[..]) {
-        ("Nil", []) => "[]".into(),
-        ("Cons", [first, rest]) => format!("{} :: {rest}", atom(first)),
-        ("MkPair", [left, right]) => format!("({left}, {right})"),
-        (name, _) => std::iter::once(name.to_owned()).chain(fields.iter().map(atom)).collect::<Vec<_>>().join(" "),
-    }
-}
-
 impl<'q> Search<'_, 'q> {
     fn columns(&self, patterns: &[Resolved<'q>], rest: Columns<'q>) -> Columns<'q> {
         patterns.iter().rev().fold(rest, |rest, &pattern| rest.with(self.checker, unbound(pattern)))
@@ -129,6 +146,15 @@ impl<'q> Search<'_, 'q> {
             Resolved::Literal(ty, literal) => Some((Test::Literal(self.checker.resolve_literal(*literal, ty)?), &[])),
             Resolved::View(_, inner) => Some((Test::Opaque(std::ptr::from_ref(inner).addr()), &[])),
             Resolved::Any | Resolved::Bind(..) => None,
+        }
+    }
+
+    fn list_places(&self, patterns: &[Resolved<'q>], within: Option<usize>, places: &mut Vec<Place>) {
+        for (position, &pattern) in patterns.iter().enumerate() {
+            let way = FxBuildHasher.hash_one((within.map(|outer| (places[outer].way, &places[outer].test)), position));
+            let (test, parts) = self.test(unbound(pattern)).unzip();
+            places.push(Place { way, test, within });
+            self.list_places(parts.unwrap_or_default(), Some(places.len() - 1), places);
         }
     }
 
@@ -159,9 +185,9 @@ impl<'q> Search<'_, 'q> {
                 rows.extend(untested.iter().map(|&tail| this.wildcards(count, tail)));
                 let mut examples = this.uncovered(&rows, parts, most);
                 for example in &mut examples {
-                    let fields = example.split_off(example.len() - count).into_iter().rev().collect();
+                    let fields: Vec<_> = example.split_off(example.len() - count).into_iter().rev().collect();
                     example.push(if let (Some(data), &Test::Tag(index)) = (data, &test) {
-                        show_tag(data, index, fields)
+                        show_tag(data, index, &fields)
                     } else {
                         "_".into()
                     });
@@ -202,7 +228,7 @@ impl<'q> Search<'_, 'q> {
                     let heads = declared
                         .into_iter()
                         .flat_map(absent)
-                        .map(|(data, index)| show_tag(data, index, vec!["_".into(); arity(data, index)]));
+                        .map(|(data, index)| show_tag(data, index, &vec!["_".into(); arity(data, index)]));
                     let heads = heads.chain(declared.is_none().then(|| "_".into()));
                     examples.extend(heads.take(most - examples.len()).map(|head| [&example[..], &[head]].concat()));
                 }
@@ -254,18 +280,20 @@ impl<'q> Checker<'q> {
         let mut search = Search { checker: self, steps: 0, is_thorough: false };
         let mut diagnostics = vec![];
         let outside: Vec<_> = excluded.iter().map(|&pattern| search.columns(&[pattern], Chain::default())).collect();
-        // A row is compared only with those that test the same at its left, or nothing.
-        let mut by_test: FxHashMap<Option<Test>, Vec<Columns<'q>>> = FxHashMap::default();
-        let mut rows = vec![];
+        let (mut rows, mut index) = (vec![], Index::default());
         for row in pending.rows {
-            let columns = search.columns(self.resolve_all(row.patterns)?, Chain::default());
+            let patterns = self.resolve_all(row.patterns)?;
+            let columns = search.columns(patterns, Chain::default());
             let test = columns.split().and_then(|(&first, _)| search.test(first)).map(|test| test.0);
-            let rivals: Vec<_> = match &test {
-                None => rows.clone(),
-                test => [&None, test].into_iter().filter_map(|test| by_test.get(test)).flatten().copied().collect(),
-            };
-            let is_other_tag = matches!((&test, search.test(unbound(within))), (Some(own @ Test::Tag(_)), Some((known, _))) if *own != known);
-            if !rivals.is_empty() && search.uncovered(&rivals, columns, 1).is_empty() {
+            let mut places = vec![];
+            if pending.rows.len() > FEW_ROWS {
+                search.list_places(patterns, None, &mut places);
+            }
+            let indexed = index.rivals(&places);
+            let rivals = indexed.as_ref().unwrap_or(&rows);
+            let known = search.test(unbound(within)).map(|test| test.0);
+            let is_other_tag = matches!(test, Some(Test::Tag(_))) && known.is_some() && known != test;
+            if !rivals.is_empty() && search.uncovered(rivals, columns, 1).is_empty() {
                 diagnostics.push(Diagnostic::new(
                     "W0359",
                     row.span,
@@ -281,8 +309,11 @@ impl<'q> Checker<'q> {
                 ));
             }
             if !row.guarded {
-                by_test.entry(test).or_default().push(columns);
+                index.add(places, columns);
                 rows.push(columns);
+            }
+            if search.steps > MOST_STEPS {
+                break;
             }
         }
         rows.extend(outside);
@@ -313,71 +344,5 @@ impl<'q> Checker<'q> {
         }
         diagnostics.into_iter().for_each(|diagnostic| _ = self.report(diagnostic));
         Some(())
-    }
-
-    fn incomplete(&self, pending: &Pending<'q>, missing: &[Example], to_add: &[Example]) -> Diagnostic {
-        let several = pending.subjects.len() > 1 || pending.coverage == Coverage::Equations;
-        let atom = |text: &String| {
-            if several && text.contains(' ') && !text.starts_with(['(', '[', '{']) {
-                format!("({text})")
-            } else {
-                text.clone()
-            }
-        };
-        let row = |example: &Example| example.iter().rev().map(atom).collect::<Vec<_>>().join(" ");
-        let rows: Vec<_> = missing.iter().map(row).collect();
-        let shown = match rows.split_at_checked(MOST_EXAMPLES) {
-            Some((first, [_, ..])) => format!("{}, among others", listed(first)),
-            _ => listed(&rows),
-        };
-        let diagnostic = |message| Diagnostic::new("E0317", pending.span, message);
-        match pending.coverage {
-            _ if pending.subjects.is_empty() => {
-                diagnostic("every guard can fail".into()).note("end with `| otherwise`")
-            }
-            Coverage::Irrefutable => diagnostic(format!("this pattern must not fail, but it does not match {shown}"))
-                .note("use `case`, `if let`, or in a block `let … else`"),
-            Coverage::Equations => {
-                let name = self.source(pending.span);
-                let head = if name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
-                    name.into()
-                } else {
-                    format!("({name})")
-                };
-                let equations = to_add.iter().map(row).map(|row| format!("{head} {row} = abandon"));
-                self.with_rows(
-                    diagnostic(format!("no equation of `{name}` matches {shown}")),
-                    pending,
-                    "equations",
-                    equations,
-                )
-            }
-            _ => {
-                let arms = to_add.iter().map(row).map(|row| format!("{row} -> abandon"));
-                self.with_rows(diagnostic(format!("no arm matches {shown}")), pending, "arms", arms)
-            }
-        }
-    }
-
-    /// Offers more rows. They go last, where they take no value from the others.
-    fn with_rows(
-        &self,
-        diagnostic: Diagnostic,
-        pending: &Pending<'q>,
-        what: &str,
-        rows: impl Iterator<Item = String>,
-    ) -> Diagnostic {
-        let Some(first) = pending.rows.first() else { return diagnostic };
-        let module = &self.modules[self.module];
-        let mut before = module.text()[..first.span.start as usize].rsplit('\n').next().unwrap_or_default();
-        if pending.coverage == Coverage::Equations {
-            before = before.trim_end_matches('(');
-        }
-        let indent = before.replace(|character| character != '\t', " ");
-        let rest = module.text()[pending.end as usize..].lines().next().unwrap_or_default();
-        let end = pending.end + if rest.trim_start().starts_with("--") { rest.len() as u32 } else { 0 };
-        let line_end = module.line_end();
-        let added: String = rows.map(|row| format!("{line_end}{indent}{row}")).collect();
-        diagnostic.fix(format!("add the missing {what}"), Span::new(end, end), added)
     }
 }

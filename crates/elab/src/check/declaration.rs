@@ -190,11 +190,7 @@ impl<'q> Checker<'q> {
         if matches!(self.phase, Phase::Body) {
             self.own_types.retain(|own| own.id != id);
         }
-        let argument = |binder: &Binder| Argument {
-            term: Term::Variable(binder.variable),
-            passing: Passing::Explicit,
-            sort: binder.sort,
-        };
+        let argument = |binder: &Binder| Argument { passing: Passing::Explicit, ..binder.argument() };
         self.apply_term(Term::Nominal(id), &parameters.iter().map(argument).collect::<Vec<_>>(), None, expr.span)
     }
 }

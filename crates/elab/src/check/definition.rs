@@ -2,14 +2,14 @@
 
 use heff_base::{Activity, Diagnostic, Span};
 use heff_ir::Primitive;
-use heff_resolve::{Clauses, DefinitionId, DefinitionKind, Origin};
+use heff_resolve::{Clauses, Definition, DefinitionId, DefinitionKind, Origin};
 use heff_syntax::ast::{Equation, Expr, ExprKind, Passing, Role, TypeBody, TypeDeclaration};
 
 use super::Checker;
 use super::observe::Referent;
 use super::scope::Scope;
 use crate::program::{Signature, Statics};
-use crate::term::{Argument, Binder, Builtin, Dynamic, Sort, Term};
+use crate::term::{Binder, Builtin, Dynamic, Sort, Term};
 use crate::value::{Value, ValueKind};
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ impl Phase<'_> {
 }
 
 impl<'q> Checker<'q> {
-    pub(crate) fn finish(&mut self) {
+    fn finish(&mut self) {
         self.settle();
         self.check_matches();
     }
@@ -42,13 +42,7 @@ impl<'q> Checker<'q> {
         if let (Phase::Skeleton(None), Some(definition), ExprKind::Record(_)) = (self.phase, self.definition, body.kind)
             && matches!(&self.modules[definition].kind, DefinitionKind::Value(clauses) if std::ptr::eq(clauses.equations[0], equation))
         {
-            let arguments: Vec<_> = binders
-                .map(|Binder { variable, passing, sort, .. }| Argument {
-                    term: Term::Variable(variable),
-                    passing,
-                    sort,
-                })
-                .collect();
+            let arguments: Vec<_> = binders.map(|binder| binder.argument()).collect();
             self.phase = Phase::Skeleton(Some((
                 body.span,
                 self.apply_term(Term::Global(definition), &arguments, None, body.span),
@@ -63,16 +57,17 @@ impl<'q> Checker<'q> {
     fn start(&mut self, id: DefinitionId, phase: Phase<'q>) {
         let definitions = &self.modules[id.module].definitions;
         let group = &self.modules[id].group;
-        let is_type = |index: &u32| matches!(definitions[*index as usize].kind, DefinitionKind::Type(_));
+        let is_type = |definition: &Definition| matches!(definition.kind, DefinitionKind::Type(_));
         // The types of a `mutual` block come first in it, and its signatures see only those.
         self.visible = match phase {
-            Phase::Signature if is_type(&id.index) => {
-                group.clone().take_while(is_type).last().map_or(id.index, |last| last + 1)
+            Phase::Signature if is_type(&self.modules[id]) => {
+                group.start + definitions[group.start as usize..group.end as usize].partition_point(is_type) as u32
             }
             Phase::Signature => id.index,
             _ => group.end,
         };
         (self.definition, self.phase) = (Some(id), phase);
+        self.effort.allow_for(self.modules[id].span);
         self.activity.get_or_insert_with(|| {
             Activity::start("checking", &self.modules[id.module].source.name, self.modules[id].name.text)
         });
@@ -93,6 +88,7 @@ impl<'q> Checker<'q> {
         let instance =
             (definition.role() == Role::Instance).then(|| self.check_instance(definition.name.span, ty)).flatten();
         let (sort, ty, value) = (self.sort_of(ty), self.freeze(ty), value.map(|value| self.freeze(value)));
+        self.conclude(definition.name.span);
         let alias = value.map(|value| Statics {
             value,
             types: std::mem::take(&mut self.own_types),
@@ -167,6 +163,7 @@ impl<'q> Checker<'q> {
         };
         self.finish();
         let value = self.freeze(self.value_of(value));
+        self.conclude(self.modules[id].name.span);
         Statics {
             value,
             types: std::mem::take(&mut self.own_types),
@@ -187,6 +184,7 @@ impl<'q> Checker<'q> {
             ),
         };
         self.finish();
+        self.conclude(self.modules[id].name.span);
         checked
     }
 
@@ -224,15 +222,18 @@ impl<'q> Checker<'q> {
                 format!("the primitive `{name}` takes {}", super::plural(arity, "argument")),
             );
         }
-        let binders: Vec<_> = (0..arity).map(|_| self.binder("", Passing::Explicit, Sort::Small)).collect();
+        let binders: Vec<_> = (0..arity).map(|_| self.small_binder("")).collect();
         let arguments = self.arena.alloc_slice_fill_iter(binders.iter().map(|binder| Term::Variable(binder.variable)));
         self.lambda_term(&binders, self.dynamic(Dynamic::Primitive(primitive, arguments)))
     }
 
     /// An example's expression and its type.
     pub(crate) fn example(&mut self, index: usize) -> (Term<'q>, Value<'q>) {
-        let checked = self.infer(Scope::default(), self.modules[self.module].file().examples[index].expression);
+        let expression = self.modules[self.module].file().examples[index].expression;
+        self.effort.allow_for(expression.span);
+        let checked = self.infer(Scope::default(), expression);
         self.finish();
+        self.conclude(expression.span);
         checked
     }
 
@@ -241,8 +242,10 @@ impl<'q> Checker<'q> {
         let expected = self.modules[self.module].file().examples[index].expectation?.expression?;
         let before = self.diagnostics.len();
         self.tainted = false;
+        self.effort.allow_for(expected.span);
         let term = self.check(Scope::default(), expected, ty);
         self.finish();
+        self.conclude(expected.span);
         self.diagnostics.truncate(before);
         (!self.tainted).then_some(term)
     }

@@ -7,10 +7,11 @@ use heff_syntax::ast::{Passing, TypeBody};
 
 use super::Checker;
 use crate::term::{Arrow, Binder, Builtin, Meta, Sort, Term, TypeId, Variable};
-use crate::value::{Binding, Elimination, Environment, Fields, Head, Spine, Value, ValueKind};
+use crate::value::{Elimination, Environment, Fields, Head, Spine, Value, ValueKind};
 
 impl<'q> Checker<'q> {
     pub(crate) fn make(&self, kind: ValueKind<'q>) -> Value<'q> {
+        self.effort.count_value();
         self.arena.alloc(kind)
     }
 
@@ -19,7 +20,7 @@ impl<'q> Checker<'q> {
     }
 
     pub(crate) fn extend(&self, rest: Environment<'q>, variable: Variable, value: Value<'q>) -> Environment<'q> {
-        Environment(Some(self.arena.alloc(Binding { variable, value, rest })))
+        rest.with(self.arena, variable, value)
     }
 
     /// The value of a large term of the current scope.
@@ -37,6 +38,7 @@ impl<'q> Checker<'q> {
     }
 
     pub(crate) fn evaluate(&self, term: Term<'q>, environment: Environment<'q>) -> Value<'q> {
+        let Some(_step) = self.effort.step() else { return self.error };
         match term {
             Term::Variable(variable) => {
                 environment.get(variable).unwrap_or_else(|| self.variable_value(variable, environment))
@@ -149,12 +151,19 @@ impl<'q> Checker<'q> {
 
     /// The codomain of an arrow, for this argument.
     pub(crate) fn codomain(&self, arrow: &Arrow<'q>, environment: Environment<'q>, argument: Value<'q>) -> Value<'q> {
-        self.evaluate(arrow.codomain, self.extend(environment, arrow.binder.variable, argument))
+        match arrow.binder {
+            // Nothing can mention the `A` of `A -> B`.
+            Binder { name: "", passing: Passing::Explicit, sort: Sort::Small, .. } => {
+                self.evaluate(arrow.codomain, environment)
+            }
+            Binder { variable, .. } => self.evaluate(arrow.codomain, self.extend(environment, variable, argument)),
+        }
     }
 
     /// Replaces variables of the current scope in a value.
     pub(crate) fn substitute(&self, value: Value<'q>, environment: Environment<'q>) -> Value<'q> {
-        let Some(oldest) = environment.bindings().map(|binding| binding.variable).min() else { return value };
+        let Some(oldest) = environment.oldest() else { return value };
+        let Some(_step) = self.effort.step() else { return self.error };
         let again = |value| self.substitute(value, environment);
         let spine = |spine: Spine<'q>| {
             &*self.arena.alloc_slice_fill_iter(spine.iter().map(|&step| match step {
@@ -171,7 +180,7 @@ impl<'q> Checker<'q> {
             bindings
                 .iter()
                 .rev()
-                .fold(environment, |rest, binding| self.extend(rest, binding.variable, again(binding.value)))
+                .fold(environment, |rest, &(variable, value)| self.extend(rest, variable, again(value)))
         };
         match *value {
             ValueKind::Rigid(Head::Variable(variable), steps) if let Some(head) = environment.get(variable) => {
@@ -222,9 +231,11 @@ impl<'q> Checker<'q> {
     /// Unfolds the name at the head by one step.
     pub(crate) fn unfold(&self, value: Value<'q>) -> Value<'q> {
         let ValueKind::Folded(definition, spine, ref unfolded) = *value else { return value };
-        let result = unfolded
-            .get()
-            .unwrap_or_else(|| self.eliminate(self.value_of(self.queries.static_value(definition)), spine));
+        let result = unfolded.get().unwrap_or_else(|| {
+            let term = self.queries.static_value(definition);
+            self.has_unfolded_itself.update(|before| before || term.is_none());
+            self.eliminate(self.value_of(term.unwrap_or(Term::Error)), spine)
+        });
         unfolded.set(Some(result));
         self.force(result)
     }
@@ -292,9 +303,7 @@ impl<'q> Checker<'q> {
 
     /// `domain -> codomain`, for a small domain.
     pub(crate) fn function_type(&mut self, domain: Value<'q>, codomain: Value<'q>) -> Value<'q> {
-        let (sort, codomain) = (self.sort_of(codomain), self.embed(codomain));
-        let binder = self.binder("", Passing::Explicit, Sort::Small);
-        let arrow = Arrow { binder, domain: Term::Error, default: None, codomain, sort };
-        self.make(ValueKind::Arrow(self.alloc(arrow), domain, Environment::EMPTY))
+        let binder = self.small_binder("");
+        self.arrow(binder, domain, codomain)
     }
 }

@@ -1,7 +1,7 @@
 //! The search for evidence `h <: e`: among the binders in scope, and in the tree of the world.
 
 use heff_base::Diagnostic;
-use heff_syntax::ast::Passing;
+
 use smallvec::SmallVec;
 
 use super::agenda::Problem;
@@ -147,7 +147,7 @@ impl<'q> Checker<'q> {
         let term = match (route.binder, self.known.sum_tags.and_then(|sum| self.nominal(sum))) {
             (Some(binder), _) if route.path.iter().next().is_none() => Term::Variable(binder),
             (binder, Some(sum)) => {
-                let operation = self.binder("operation", Passing::Explicit, Sort::Small);
+                let operation = self.small_binder("operation");
                 let mut term = Term::Variable(operation.variable);
                 if let Some(binder) = binder {
                     term = self.call(Term::Variable(binder), &[term], None, goal.span);

@@ -52,25 +52,21 @@ impl<'q> Checker<'q> {
                 self.fail("E0321", span, "`abandon` cannot stand for a type or a theory value")
             }
             ExprKind::Abandon => self.dynamic(Dynamic::Abandon(span.start)),
-            ExprKind::Let(binding, body) => {
-                match self.check_let(scope, binding, &mut |this, scope| this.check(scope, body, expected)) {
-                    Term::Let(crate::term::Let { body: Term::Dynamic(_), .. }) if self.sort_of(head) != Sort::Small => {
-                        self.large_match(binding.pattern.span)
-                    }
-                    term => term,
-                }
-            }
+            ExprKind::Let(binding, body) => self.deeper(1, span, |this| {
+                let term = this.check_let(scope, binding, &mut |this, scope| this.check(scope, body, expected));
+                this.unless_chosen_at_run_time(binding.pattern.span, term, expected)
+            }),
             ExprKind::If(..) | ExprKind::Case(..) | ExprKind::Do(_) if self.sort_of(head) != Sort::Small => {
                 self.large_match(span)
             }
-            ExprKind::If(condition, then, otherwise) => {
-                self.branch(scope, span, condition, &mut |this, scope, holds| {
+            ExprKind::If(condition, then, otherwise) => self.deeper(1, span, |this| {
+                this.branch(scope, span, condition, &mut |this, scope, holds| {
                     this.check(scope, if holds { then } else { otherwise }, expected)
                 })
-            }
-            ExprKind::Case(subject, arms) => {
-                self.case(scope, span, subject, arms, &mut |this, scope, body| this.check(scope, body, expected))
-            }
+            }),
+            ExprKind::Case(subject, arms) => self.deeper(1, span, |this| {
+                this.case(scope, span, subject, arms, &mut |this, scope, body| this.check(scope, body, expected))
+            }),
             ExprKind::Do(block) => self.do_block(scope, span, block, expected, false),
             ExprKind::Perform(inner) => {
                 let diagnostic = Diagnostic::new("E0203", span, "`(<- …)` is not part of a statement here");
@@ -148,6 +144,7 @@ impl<'q> Checker<'q> {
     pub(super) fn expand(&mut self, expr: Expr<'q>) -> Expr<'q> {
         let span = expr.span;
         let expanded = match *expr.kind {
+            ExprKind::Chain(_, rest) if !self.has_room(rest.len(), span) => Ok(self.expr(span, ExprKind::Error)),
             ExprKind::Chain(first, rest) => self.arrange(first, rest, |this, operator, left, right| {
                 this.applied(left.span.to(right.span), this.operator(operator), &[left, right])
             }),
@@ -217,6 +214,18 @@ impl<'q> Checker<'q> {
         Term::Meta(meta)
     }
 
+    /// Refuses a large term that ends in a match, which evaluation could not see through.
+    pub(super) fn unless_chosen_at_run_time(&mut self, span: Span, term: Term<'q>, ty: Value<'q>) -> Term<'q> {
+        if self.sort_of(ty) == Sort::Small {
+            return term;
+        }
+        let mut last = term;
+        while let Term::Let(binding) = last {
+            last = binding.body;
+        }
+        if matches!(last, Term::Dynamic(_)) { self.large_match(span) } else { term }
+    }
+
     pub(super) fn large_match(&mut self, span: Span) -> Term<'q> {
         let message = "a type or a theory value cannot be chosen at run time";
         self.report(
@@ -228,7 +237,7 @@ impl<'q> Checker<'q> {
         let ty = self.unknown_type();
         self.require_equal(span, self.library_type(self.known.lazy, &[ty]), expected);
         let body = self.check(scope.delayed(), inner, ty);
-        let dummy = self.binder("", Passing::Explicit, Sort::Small);
+        let dummy = self.small_binder("");
         self.dynamic(Dynamic::Primitive(Simple::LazyNew.into(), self.slice(&[self.lambda_term(&[dummy], body)])))
     }
 

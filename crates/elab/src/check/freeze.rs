@@ -1,19 +1,27 @@
 //! Values back into terms that outlive their check: no metavariable is left, and small terms are erased.
 
 use bumpalo::Bump;
+use heff_base::Diagnostic;
+use heff_resolve::DefinitionId;
 
 use super::Checker;
+use super::name::large_recursion;
 use crate::erase;
-use crate::term::{Apply, Argument, Arrow, Binder, Dynamic, Sort, Term, Variable};
-use crate::value::{Elimination, Environment, Fields, Head, Spine, Value, ValueKind};
+use crate::term::{Apply, Argument, Arrow, Binder, Dynamic, Term, Variable};
+use crate::value::{Elimination, Environment, Fields, Head, Spine, Value, ValueKind, large_arguments};
+
+pub(crate) const METHODS_ARE_HIDDEN: &str =
+    "other definitions see the types of a theory value but not its methods, so write each type out";
 
 impl<'q> Checker<'q> {
     pub(super) fn freeze(&mut self, value: Value<'q>) -> Term<'q> {
+        let Some(_step) = self.effort.step() else { return Term::Error };
         let value = self.force(value);
         match *value {
             ValueKind::Rigid(Head::Variable(variable), spine) => self.freeze_spine(Term::Variable(variable), spine),
             ValueKind::Rigid(Head::Nominal(id), spine) => self.freeze_spine(Term::Nominal(id), spine),
             ValueKind::Rigid(Head::Builtin(builtin), spine) => self.freeze_spine(Term::Builtin(builtin), spine),
+            ValueKind::Folded(definition, ..) if self.is_circular(definition) => self.refuse_recursion(),
             ValueKind::Folded(definition, spine, _) => self.freeze_spine(Term::Global(definition), spine),
             ValueKind::Arrow(arrow, domain, environment) => {
                 let domain = self.freeze(domain);
@@ -38,9 +46,36 @@ impl<'q> Checker<'q> {
                 Term::Specialise(self.alloc(frozen))
             }
             ValueKind::Refined(inner, _) => self.freeze(inner),
+            ValueKind::Flexible(..) | ValueKind::Error if self.has_unfolded_itself.get() => self.refuse_recursion(),
+            ValueKind::Flexible(..) if !self.tainted => self.undecided(),
             ValueKind::Small(Term::Error, _) | ValueKind::Flexible(..) | ValueKind::Error => Term::Error,
             ValueKind::Small(..) => erase::frozen(self, value),
         }
+    }
+
+    /// Whether a large value is one whose own statics are waiting for this check. Inference can carry one out of a
+    /// method, where it may be mentioned, and unfolding it would then never end.
+    fn is_circular(&self, id: DefinitionId) -> bool {
+        let are_values = |own| [own, id].iter().all(|&id| self.modules[id].type_body().is_none());
+        let is_beside = |own: &DefinitionId| own.module == id.module && self.modules[*own].group.contains(&id.index);
+        self.phase.sees_itself()
+            && self.definition.filter(is_beside).is_some_and(are_values)
+            && self.queries.static_value(id).is_none()
+    }
+
+    fn refuse_recursion(&mut self) -> Term<'q> {
+        let name = self.own_name();
+        self.report(large_recursion(name.span, name.text))
+    }
+
+    /// What stands for a type that nothing has decided. An error would not do, as it equals every type.
+    fn undecided(&mut self) -> Term<'q> {
+        if self.skipped.is_empty() {
+            return self.freeze(self.unit_type());
+        }
+        let name = self.own_name();
+        let message = format!("a type in `{}` is not decided outside its methods", name.text);
+        self.report(Diagnostic::new("E0328", name.span, message).note(METHODS_ARE_HIDDEN))
     }
 
     fn freeze_fields(&mut self, fields: Fields<'q>) -> &'q [(u32, Term<'q>)] {
@@ -67,11 +102,12 @@ impl<'q> Checker<'q> {
 
     /// Whether a variable is free in the large part of a value.
     pub(crate) fn mentions(&mut self, value: Value<'q>, variable: Variable) -> bool {
+        let Some(_step) = self.effort.step() else { return true };
         let value = self.force(value);
         match *value {
             ValueKind::Rigid(Head::Variable(head), _) if head == variable => true,
             ValueKind::Rigid(_, spine) | ValueKind::Folded(_, spine, _) | ValueKind::Flexible(_, spine) => {
-                spine.iter().any(|step| matches!(*step, Elimination::Apply(argument, _, sort) if sort != Sort::Small && self.mentions(argument, variable)))
+                large_arguments(spine).any(|argument| self.mentions(argument, variable))
             }
             ValueKind::Arrow(arrow, domain, environment) => {
                 let (_, argument) = self.rebind(&arrow.binder);
@@ -82,7 +118,9 @@ impl<'q> Checker<'q> {
                 self.mentions(self.apply_value(value, argument, &binder), variable)
             }
             ValueKind::Record(_, fields) => fields.iter().any(|field| self.mentions(field.1, variable)),
-            ValueKind::Specialised(inner, fields) | ValueKind::Refined(inner, fields) => self.mentions(inner, variable) || fields.iter().any(|field| self.mentions(field.1, variable)),
+            ValueKind::Specialised(inner, fields) | ValueKind::Refined(inner, fields) => {
+                self.mentions(inner, variable) || fields.iter().any(|field| self.mentions(field.1, variable))
+            }
             ValueKind::Small(..) | ValueKind::Error => false,
         }
     }

@@ -161,10 +161,8 @@ impl<'q> Checker<'q> {
         }
         let explicit = parameters.binders.iter().filter(|(binder, _)| binder.passing == Passing::Explicit);
         let subjects: SmallVec<[_; 4]> = explicit.map(|&(binder, ty)| (Term::Variable(binder.variable), ty)).collect();
-        let mut term = self.match_clauses(span, &subjects, clauses, coverage, body);
-        if matches!(term, Term::Dynamic(_)) && self.sort_of(parameters.result) != Sort::Small {
-            term = self.large_match(span);
-        }
+        let term = self.match_clauses(span, &subjects, clauses, coverage, body);
+        let term = self.unless_chosen_at_run_time(span, term, parameters.result);
         parameters.binders.iter().rev().fold(term, |body, &(binder, _)| self.lambda_term(&[binder], body))
     }
 
@@ -284,6 +282,7 @@ impl<'q> Checker<'q> {
             codomain = ty;
             term
         });
+        let term = self.unless_chosen_at_run_time(pattern.span, term, codomain);
         let ty = if binder.sort == Sort::Small && passing == Passing::Explicit {
             self.function_type(domain, codomain)
         } else {
@@ -369,7 +368,10 @@ impl<'q> Checker<'q> {
         let mut diagnostics = vec![];
         let items = heff_resolve::group(locals, &mut diagnostics);
         diagnostics.into_iter().for_each(|diagnostic| _ = self.report(diagnostic));
-        let mut defined: Vec<(Name<'q>, Let<'q>)> = vec![];
+        if !self.has_room(items.len(), locals[0].span) {
+            return Term::Error;
+        }
+        let (outside, mut defined) = (scope, vec![]);
         for item in items {
             let definition = match item {
                 Item::Value(definition)
@@ -378,18 +380,18 @@ impl<'q> Checker<'q> {
                     definition
                 }
                 Item::Value(Clauses { span, .. }) | Item::Other(&Declaration { span, .. }) => {
-                    if !matches!(item, Item::Other(Declaration { kind: DeclarationKind::Broken(_), .. })) {
+                    if !matches!(item, Item::Other(Declaration { kind: DeclarationKind::Broken, .. })) {
                         self.fail("E0150", span, "only plain definitions can follow `where`");
                     }
                     continue;
                 }
             };
             let name = definition.name;
-            if let Some((first, _)) =
-                defined.iter().find(|(other, _)| other.text == name.text && definition.signature.is_some())
+            if let Some(first) =
+                self.local(scope, name.text).filter(|first| definition.signature.is_some() && !outside.has(first))
             {
                 let twice = Diagnostic::new("E0153", name.span, format!("`{}` is defined twice", name.text));
-                self.report(twice.related(first.span, "first defined here"));
+                self.report(twice.related(first.name.span, "first defined here"));
             }
             let ty = definition.signature.map_or(self.error, |signature| self.type_value(scope, signature.ty));
             let sort = self.sort_of(ty);
@@ -401,11 +403,11 @@ impl<'q> Checker<'q> {
             let known = (sort != Sort::Small).then(|| self.value_of(value));
             let entry = &mut self.variables[variable.0 as usize];
             entry.value = known;
-            defined.push((name, Let { variable, value: (sort, value), recursive: entry.used, body: Term::Error }));
+            defined.push(Let { variable, value: (sort, value), recursive: entry.used, body: Term::Error });
             scope = self.name(scope, name, variable, ty);
         }
         let body = body(self, scope);
-        defined.into_iter().rev().fold(body, |body, (_, binding)| Term::Let(self.alloc(Let { body, ..binding })))
+        defined.into_iter().rev().fold(body, |body, binding| Term::Let(self.alloc(Let { body, ..binding })))
     }
 }
 

@@ -6,6 +6,7 @@ use heff_syntax::ast::Passing;
 use smallvec::SmallVec;
 
 use super::agenda::Problem;
+use super::definition::Phase;
 use super::scope::Scope;
 use super::{Checker, MetaKind, listed};
 use crate::term::{Argument, Builtin, Meta, Sort, Term, TypeId};
@@ -91,18 +92,19 @@ impl<'q> Checker<'q> {
         let mut add = |id| {
             found.extend(self.queries.signature(id).map(|signature| (Term::Global(id), self.value_of(signature.ty))))
         };
-        for &index in self.modules[self.module].instances.iter().take_while(|&&index| index < self.visible) {
-            let id = DefinitionId { module: self.module, index };
-            let is_usable = Some(id) != self.definition || (scope.depth > 0 && self.phase.sees_itself());
-            if is_usable && self.queries.signature(id).and_then(|signature| signature.instance).is_some_and(may_fit) {
-                add(id);
-            }
-        }
-        for &(first, id) in self.queries.imported_instances(self.module, wanted.theory) {
-            if may_fit(InstanceKey { first, ..wanted }) {
-                add(id);
-            }
-        }
+        // The index needs every signature, and those further down may themselves need this check unless it is of a body.
+        let own = if matches!(self.phase, Phase::Body) {
+            self.queries.own_instances(self.module).fitting(wanted)
+        } else {
+            let above = self.modules[self.module].instances().take_while(|id| id.index < self.visible);
+            let is_other = |id: &DefinitionId| Some(*id) != self.definition || self.phase.sees_itself();
+            let key = |id| self.queries.signature(id)?.instance;
+            above.filter(is_other).filter(|&id| key(id).is_some_and(may_fit)).collect()
+        };
+        let is_usable =
+            |id: &DefinitionId| id.index < self.visible && (Some(*id) != self.definition || scope.depth > 0);
+        own.into_iter().filter(is_usable).for_each(&mut add);
+        self.queries.imported_instances(self.module).fitting(wanted).into_iter().for_each(add);
         found
     }
 
@@ -273,11 +275,15 @@ impl<'q> Checker<'q> {
             if let Some(TypeKey::Nominal(id)) = key.theory { self.modules[id.definition].name.text } else { "" };
         let is_it =
             |id: DefinitionId| self.queries.signature(id).is_some_and(|signature| signature.instance == Some(key));
-        let module = &self.modules[self.module];
-        let mut later = module.instances.iter().filter(|&&index| index >= self.visible);
-        if let Some(&index) = later.find(|&&index| is_it(DefinitionId { module: self.module, index })) {
-            return diagnostic
-                .related(module.definitions[index as usize].name.span, "this one is defined further down");
+        if matches!(self.phase, Phase::Body)
+            && let Some(later) = self
+                .queries
+                .own_instances(self.module)
+                .fitting(key)
+                .into_iter()
+                .find(|&id| id.index >= self.visible && is_it(id))
+        {
+            return diagnostic.related(self.modules[later].name.span, "this one is defined further down");
         }
         match self.first_argument(ty).map(|first| self.head(first)) {
             Some(ValueKind::Rigid(Head::Variable(_), _)) => {
@@ -305,9 +311,7 @@ impl<'q> Checker<'q> {
                 let owner = &self.modules[id.definition.module];
                 if owner.id == self.module && ["Equality", "Order", "Debug", "Hash"].contains(&theory) {
                     diagnostic.note(format!("add `deriving ({theory})` to `{}`", self.modules[id.definition].name.text))
-                } else if let Some(found) =
-                    owner.instances.iter().map(|&index| DefinitionId { module: owner.id, index }).find(|&id| is_it(id))
-                {
+                } else if let Some(found) = owner.instances().find(|&id| is_it(id)) {
                     let (home, name) = (&owner.source.name, self.modules[found].name.text);
                     if self.modules.can_see(self.module, found) {
                         self.suggest_import(diagnostic, home, None)

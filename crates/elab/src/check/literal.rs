@@ -159,10 +159,12 @@ impl<'q> Checker<'q> {
         items: &'q [Expr<'q>],
         expected: Value<'q>,
     ) -> Term<'q> {
-        let types = self.tuple_types(span, items.len(), expected);
-        let terms: Vec<_> = items.iter().zip(types).map(|(&item, ty)| self.check(scope, item, ty)).collect();
-        let pairs = terms.into_iter().reduce(|left, right| self.library_tag(self.known.pair, 0, &[left, right]));
-        pairs.unwrap_or_else(|| self.library_tag(self.known.unit, 0, &[]))
+        self.deeper(items.len().saturating_sub(1), span, |this| {
+            let types = this.tuple_types(span, items.len(), expected);
+            let terms: Vec<_> = items.iter().zip(types).map(|(&item, ty)| this.check(scope, item, ty)).collect();
+            let pairs = terms.into_iter().reduce(|left, right| this.library_tag(this.known.pair, 0, &[left, right]));
+            pairs.unwrap_or_else(|| this.library_tag(this.known.unit, 0, &[]))
+        })
     }
 
     pub(super) fn list(

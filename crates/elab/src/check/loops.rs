@@ -1,12 +1,12 @@
 //! `while` and `for`, which become local functions that call themselves last.
 
-use heff_syntax::ast::{self, Block, Condition, Expr, Passing, Statement, StatementKind};
+use heff_syntax::ast::{self, Block, Condition, Expr, Statement, StatementKind};
 
 use super::Checker;
-use super::perform::Changes;
+use super::flow::{Flow, Jump, Next};
+use super::monad::Monad;
 use super::scope::Scope;
-use super::statement::{Flow, Jump, Monad, Next};
-use crate::term::{Binder, Dynamic, Let, Match, Pattern, Row, Sort, Term, Variable};
+use crate::term::{Dynamic, Let, Match, Pattern, Row, Sort, Term, Variable};
 use crate::value::Value;
 
 /// The positions of the fields of `Iterate`.
@@ -17,10 +17,6 @@ const NEXT: u32 = 3;
 impl<'q> Checker<'q> {
     fn target(&self, flow: Flow<'q>, label: Variable, leading: &[Term<'q>], slots: &'q [Variable]) -> Next<'q> {
         Next::Jump(self.alloc(Jump { label, leading: self.slice(leading), value: None, slots, layers: flow.layers }))
-    }
-
-    fn small_binder(&mut self, name: &'q str) -> Binder<'q> {
-        self.binder(name, Passing::Explicit, Sort::Small)
     }
 
     fn recursive(&self, variable: Variable, function: Term<'q>, body: Term<'q>) -> Term<'q> {
@@ -48,7 +44,7 @@ impl<'q> Checker<'q> {
         next: Next<'q>,
     ) -> Term<'q> {
         let span = whole.span;
-        let slots = self.slots(scope, flow, &Changes::of(body));
+        let slots = self.slots(scope, flow, whole);
         let (again, done) = (self.variable("loop", Sort::Small), self.variable("done", Sort::Small));
         let targets = self.alloc((self.target(flow, done, &[], slots), self.target(flow, again, &[], slots)));
         let stop = self.slice(&[Statement { span, kind: &StatementKind::Break }]);
@@ -85,7 +81,7 @@ impl<'q> Checker<'q> {
         let field = |this: &Self, index| Term::Project(this.alloc((Term::Variable(instance), iterate, index)));
         let element = self.value_of(field(self, ELEMENT));
 
-        let slots = self.slots(scope, flow, &Changes::of(body));
+        let slots = self.slots(scope, flow, whole);
         let [again, done, keep, item, advanced] =
             ["loop", "done", "keep", "", "cursor"].map(|name| self.variable(name, Sort::Small));
         let [cursor, gathered, finished, kept] =
@@ -130,7 +126,7 @@ impl<'q> Checker<'q> {
         let after = self.label(scope, parameters, slots, &mut |this, scope| {
             let reverse = this.modules.in_library("list", "reverse").map_or(Term::Error, Term::Global);
             let list = this.call(reverse, &[Term::Variable(finished.variable)], None, span);
-            let list = super::application::Operand::Built(span, this.alloc(move |_: &mut Self, _, _| list));
+            let list = this.checked(span, list);
             this.leave(scope, flow, span, next, collected.map(|_| list))
         });
         let first = [

@@ -32,9 +32,13 @@ impl<'q> Checker<'q> {
         coverage: Coverage,
         body: &mut dyn FnMut(&mut Self, Scope<'q>, usize) -> Term<'q>,
     ) -> Term<'q> {
+        // Rows that no switch can tell apart are tried one inside the other, which takes the later stages little stack.
+        if !self.has_room(clauses.len() / 4, span) {
+            return Term::Error;
+        }
         let mut scopes: SmallVec<[_; 4]> = SmallVec::new();
         let rows = &*self.arena.alloc_slice_fill_iter(clauses.iter().map(|clause| {
-            let mut row = Binding { scope: clause.scope, names: SmallVec::new() };
+            let mut row = Binding::new(clause.scope);
             let patterns = self.arena.alloc_slice_fill_iter(clause.patterns.iter().zip(subjects).map(
                 |(&pattern, &(subject, ty))| {
                     self.pattern(
@@ -161,6 +165,9 @@ impl<'q> Checker<'q> {
         bodies: &[Guarded<'q, Body>],
         body: &mut dyn FnMut(&mut Self, Scope<'q>, Body) -> Term<'q>,
     ) -> Term<'q> {
+        if bodies.first().and_then(|first| first.guard).is_some_and(|guard| !self.has_room(bodies.len(), guard.span)) {
+            return Term::Error;
+        }
         let mut checked: SmallVec<[_; 2]> = SmallVec::new();
         for guarded in bodies {
             let guard = guarded.guard.map(|guard| self.check(scope, guard, self.bool_type()));

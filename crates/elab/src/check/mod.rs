@@ -2,20 +2,25 @@
 
 mod agenda;
 mod application;
+mod changes;
 mod coverage;
 mod declaration;
 mod definition;
 mod evaluate;
 mod evidence;
 mod expression;
+mod flow;
 mod freeze;
 mod function;
 mod habits;
 mod instance;
+mod limits;
 mod literal;
 mod loops;
 mod matching;
 mod mismatch;
+mod missing;
+mod monad;
 mod name;
 pub(crate) mod observe;
 mod pattern;
@@ -29,12 +34,15 @@ mod tag;
 mod types;
 mod unify;
 
+use std::cell::Cell;
+
 use bumpalo::Bump;
 use heff_base::{Code, Diagnostic, Span};
 use heff_resolve::{DefinitionId, ModuleId, Modules};
-use heff_syntax::ast::{Expr, ExprKind, Passing};
+use heff_syntax::ast::{Expr, ExprKind, Name, Passing};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::freeze::METHODS_ARE_HIDDEN;
 pub(crate) use self::instance::{InstanceKey, TypeKey};
 pub(crate) use self::pattern::Resolved;
 use self::scope::Scope;
@@ -62,6 +70,8 @@ pub(crate) struct Checker<'q> {
     matches: Vec<coverage::Pending<'q>>,
     /// Every name that some local has had, so that most globals are found without walking the scope.
     local_names: FxHashSet<&'q str>,
+    /// By the address of the statement.
+    known_changes: FxHashMap<usize, changes::Changes<'q>>,
     /// The types that this check has declared.
     pub(crate) own_types: Vec<Declared<'q>>,
     /// The record and sum types that may stand without a name, by their offsets, with the names that they print as.
@@ -73,8 +83,12 @@ pub(crate) struct Checker<'q> {
     pub(crate) keeps_code: bool,
     /// Whether an error has been met, here or in something used, so that what stays unknown needs no message.
     tainted: bool,
-    /// How deep the check has recursed.
-    depth: u32,
+    /// Whether it has unfolded a definition whose statics are waiting for it, and got an error in their place.
+    has_unfolded_itself: Cell<bool>,
+    /// How deep the code nests at the place that is being checked, and whether that was ever too deep.
+    depth: usize,
+    is_refused: bool,
+    pub(crate) effort: &'q limits::Effort,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) observer: Option<observe::Observer<'q>>,
     pub(crate) error: Value<'q>,
@@ -124,13 +138,17 @@ impl<'q> Checker<'q> {
             unifier: unify::Unifier::default(),
             matches: vec![],
             local_names: FxHashSet::default(),
+            known_changes: FxHashMap::default(),
             own_types: vec![],
             anonymous: FxHashMap::default(),
             phase: definition::Phase::Body,
             skipped: vec![],
             keeps_code: false,
             tainted: false,
+            has_unfolded_itself: Cell::new(false),
             depth: 0,
+            is_refused: false,
+            effort: arena.alloc(limits::Effort::new()),
             diagnostics: vec![],
             observer: None,
             error: arena.alloc(ValueKind::Error),
@@ -148,8 +166,8 @@ impl<'q> Checker<'q> {
     fn report(&mut self, diagnostic: Diagnostic) -> Term<'q> {
         self.tainted |= diagnostic.is_error();
         // Generated code can make one mistake many times.
-        if !self.diagnostics.iter().rev().take(8).any(|old| (old.code, old.span) == (diagnostic.code, diagnostic.span))
-        {
+        let is_repeat = |old: &Diagnostic| (old.code, old.span) == (diagnostic.code, diagnostic.span);
+        if !self.is_refused && !self.effort.is_spent() && !self.diagnostics.iter().rev().take(8).any(is_repeat) {
             self.diagnostics.push(diagnostic);
         }
         Term::Error
@@ -159,29 +177,15 @@ impl<'q> Checker<'q> {
         self.report(Diagnostic::new(code, span, message))
     }
 
-    /// Goes some levels deeper. Every later stage recurses as deep, so this is what keeps each within its stack.
-    fn deeper(&mut self, levels: u32, span: Span, check: impl FnOnce(&mut Self) -> Term<'q>) -> Term<'q> {
-        const DEEPEST: u32 = 52_000;
-        if self.depth >= DEEPEST {
-            let is_first = !self.diagnostics.iter().any(|earlier| earlier.code == "E0312");
-            let diagnostic =
-                Diagnostic::new("E0312", Span::new(span.start, span.start), "this definition is too long to check");
-            return if is_first {
-                self.report(diagnostic.note("split its chain of operators, or its block, into several definitions"))
-            } else {
-                Term::Error
-            };
-        }
-        self.depth += levels;
-        let term = check(self);
-        self.depth -= levels;
-        term
-    }
-
     /// Stands for something whose error has been reported.
     fn broken(&mut self) -> (Term<'q>, Value<'q>) {
         self.tainted = true;
         (Term::Error, self.error)
+    }
+
+    /// The name of what is being checked. An example can have a default in a type, but no name.
+    pub(crate) fn own_name(&self) -> Name<'q> {
+        self.definition.map_or(Name { text: "default", span: Span::default() }, |id| self.modules[id].name)
     }
 
     fn source(&self, span: Span) -> &'q str {
@@ -195,6 +199,10 @@ impl<'q> Checker<'q> {
 
     pub(crate) fn binder(&mut self, name: &'q str, passing: Passing, sort: Sort) -> Binder<'q> {
         Binder { variable: self.variable(name, sort), name, passing, sort }
+    }
+
+    fn small_binder(&mut self, name: &'q str) -> Binder<'q> {
+        self.binder(name, Passing::Explicit, Sort::Small)
     }
 
     /// A new binder like the given one, and the value that stands for it.
@@ -254,6 +262,11 @@ impl<'q> Checker<'q> {
         Term::Let(self.alloc(Let { variable, value, recursive: false, body }))
     }
 
+    /// Computes small values, in order, before a term.
+    fn after_lets(&self, values: Vec<(Variable, Term<'q>)>, body: Term<'q>) -> Term<'q> {
+        values.into_iter().rfold(body, |body, (variable, value)| self.let_term(variable, (Sort::Small, value), body))
+    }
+
     fn apply_term(&self, function: Term<'q>, arguments: &[Argument<'q>], result: Option<Meta>, span: Span) -> Term<'q> {
         if arguments.is_empty() {
             return function;
@@ -288,10 +301,10 @@ fn plural(count: usize, noun: &str) -> String {
 /// `` `a`, `b` and `c` ``
 fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     const MOST: usize = 12;
-    let mut names: Vec<_> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
-    if names.len() > MOST {
-        let more = names.split_off(MOST - 1).len();
-        names.push(format!("{more} more"));
+    let mut all = names.into_iter();
+    let mut names: Vec<_> = all.by_ref().take(MOST).map(|name| format!("`{}`", name.as_ref())).collect();
+    if let more @ 1.. = all.count() {
+        names[MOST - 1] = format!("{} more", more + 1);
     }
     match names.split_last() {
         Some((last, [])) => last.clone(),

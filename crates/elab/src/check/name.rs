@@ -3,6 +3,7 @@
 use heff_base::{Diagnostic, Span};
 use heff_resolve::{DefinitionId, DefinitionKind, Lookup, nearest};
 use heff_syntax::ast::{Expr, ExprKind, Name};
+use heff_syntax::is_capitalised;
 
 use super::observe::Referent;
 use super::scope::{Local, LocalKind, Scope};
@@ -20,10 +21,6 @@ pub(super) enum Meaning<'q> {
 pub(super) enum Wanted {
     Type,
     Value,
-}
-
-pub(super) fn is_capitalised(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_uppercase())
 }
 
 impl<'q> Checker<'q> {
@@ -137,7 +134,7 @@ impl<'q> Checker<'q> {
         let entry = &mut self.variables[local.variable.0 as usize];
         entry.used = true;
         let diagnostic = match local.kind {
-            LocalKind::Forbidden(code) => {
+            _ if let Some(&(_, code)) = scope.forbidden.filter(|(outside, _)| outside.has(local)) => {
                 Diagnostic::new(code, span, format!("a default cannot use the parameter `{name}`"))
             }
             LocalKind::Unfinished(_) if entry.sort != Sort::Small => large_recursion(span, name),
@@ -202,8 +199,8 @@ impl<'q> Checker<'q> {
             }
             _ => {
                 let diagnostic = missing(if wanted == Wanted::Type { "type" } else { "variable" });
-                let locals = scope.locals.iter().map(|local| local.name.text).filter(|_| alias.is_none());
-                let globals = self.modules.in_scope(self.module, self.visible, alias).into_iter();
+                let locals = scope.locals.iter().map(|(name, _)| name).filter(|_| alias.is_none());
+                let globals = self.modules.in_scope(self.module, self.visible, alias);
                 let builtins =
                     ["Int", "String", "Rune", "Array", "Float64", "Type"].into_iter().filter(|_| alias.is_none());
                 let near = nearest(text, locals.chain(builtins).chain(globals.map(|id| self.modules[id].name.text)));
@@ -274,7 +271,7 @@ impl<'q> Checker<'q> {
     }
 }
 
-fn large_recursion(span: Span, name: &str) -> Diagnostic {
+pub(super) fn large_recursion(span: Span, name: &str) -> Diagnostic {
     Diagnostic::new(
         "E0320",
         span,

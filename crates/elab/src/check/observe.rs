@@ -5,10 +5,10 @@
 use heff_base::Span;
 use heff_resolve::DefinitionId;
 use heff_syntax::ast::{Name, Operator, Passing, Pattern};
+use heff_syntax::is_capitalised;
 
 use super::Checker;
 use super::application::Operand;
-use super::name::is_capitalised;
 use super::scope::Scope;
 use crate::term::{Argument, Meta, Sort, Term};
 use crate::value::{Value, ValueKind};
@@ -228,12 +228,11 @@ impl<'q> Checker<'q> {
         token.map_or(signature, |token| Span::new(signature.start + token.span.start, signature.start + token.span.end))
     }
 
-    /// The locals that can be named, outermost first, with their types.
-    pub(super) fn locals_in(&mut self, scope: Scope<'q>) -> Vec<(String, String)> {
+    /// The innermost locals that can be named, outermost first, with their types.
+    pub(super) fn locals_in(&mut self, scope: Scope<'q>, most: usize) -> Vec<(String, String)> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let visible =
-            scope.locals.iter().filter(|local| !local.name.text.contains('#') && seen.insert(local.name.text));
-        let mut locals: Vec<_> = visible.map(|local| (local.name.text.to_owned(), self.show(local.ty))).collect();
+        let visible = scope.locals.iter().filter(|&(name, _)| !name.contains('#') && seen.insert(name)).take(most);
+        let mut locals: Vec<_> = visible.map(|(name, local)| (name.to_owned(), self.show(local.ty))).collect();
         locals.reverse();
         locals
     }
@@ -258,7 +257,7 @@ impl<'q> Checker<'q> {
         }
         if let Some((scope, alias)) = observer.scope {
             into.candidates.globals = Some((alias.map(str::to_owned), self.visible));
-            into.candidates.locals = if alias.is_none() { self.locals_in(scope) } else { vec![] };
+            into.candidates.locals = if alias.is_none() { self.locals_in(scope, usize::MAX) } else { vec![] };
         }
         if let Some((ty, record)) = observer.owner
             && let Some((declared, environment)) = self.open(self.unspecialised(ty).0)

@@ -1,12 +1,12 @@
 //! Patterns. One whose type is not known yet binds its variables at unknown types, and is checked later.
 
 use heff_base::Diagnostic;
-use heff_resolve::DefinitionKind;
-use heff_syntax::ast::{self, Expr, ExprKind, Name, Operator, Path, PatternKind};
+use heff_syntax::is_capitalised;
+
+use heff_syntax::ast::{self, Expr, Name, Operator, Path, PatternKind};
 
 use super::Checker;
 use super::agenda::Guess;
-use super::name::is_capitalised;
 use super::scope::Scope;
 use crate::term::{Declared, Meta, Pattern, Sort, Term, Variable};
 use crate::value::{Value, ValueKind};
@@ -34,14 +34,22 @@ pub(super) fn annotation(pattern: ast::Pattern) -> (ast::Pattern, Option<Expr>) 
 /// The patterns of one row while they are checked.
 pub(super) struct Binding<'q> {
     pub scope: Scope<'q>,
-    /// The names bound so far, none of which may come twice.
-    pub names: smallvec::SmallVec<[Name<'q>; 8]>,
+    /// The scope before any of them.
+    outside: Scope<'q>,
+    /// How many tests they make. The code of each will stand inside that of the one before.
+    tests: usize,
+}
+
+impl<'q> Binding<'q> {
+    pub fn new(scope: Scope<'q>) -> Binding<'q> {
+        Binding { scope, outside: scope, tests: 0 }
+    }
 }
 
 impl<'q> Checker<'q> {
     /// Brings the variables of patterns into scope, when their types cannot be known.
     pub(super) fn bind_broken(&mut self, scope: Scope<'q>, patterns: &[ast::Pattern<'q>]) -> Scope<'q> {
-        let mut row = Binding { scope, names: Default::default() };
+        let mut row = Binding::new(scope);
         for &pattern in patterns {
             let names = if let PatternKind::Hidden(_, names, _) = *pattern.kind { names } else { &[] };
             names.iter().for_each(|&name| _ = self.bind_name(&mut row, name, None, self.error));
@@ -59,11 +67,10 @@ impl<'q> Checker<'q> {
         subject: Option<Variable>,
         ty: Value<'q>,
     ) -> Variable {
-        if let Some(first) = row.names.iter().rev().take(64).find(|first| first.text == name.text) {
+        if let Some(first) = self.local(row.scope, name.text).filter(|local| !row.outside.has(local)) {
             let twice = Diagnostic::new("E0153", name.span, format!("`{}` is bound twice in one pattern", name.text));
-            self.report(twice.related(first.span, "first bound here"));
+            self.report(twice.related(first.name.span, "first bound here"));
         }
-        row.names.push(name);
         let variable = subject.unwrap_or_else(|| self.variable("", Sort::Small));
         row.scope = self.name(row.scope, name, variable, ty);
         variable
@@ -96,8 +103,15 @@ impl<'q> Checker<'q> {
 
     fn structure(&mut self, row: &mut Binding<'q>, pattern: ast::Pattern<'q>, ty: Value<'q>) -> Pattern<'q> {
         let span = pattern.span;
-        let expanded = match *pattern.kind {
+        row.tests += match *pattern.kind {
             PatternKind::Wildcard => return Pattern::Any,
+            PatternKind::Tuple(items) | PatternKind::List(items) => items.len(),
+            _ => 1,
+        };
+        if !self.has_room(row.tests, span) {
+            return Pattern::Error;
+        }
+        let expanded = match *pattern.kind {
             PatternKind::Literal(ref literal) => {
                 return Pattern::Literal(self.literal_type(span, *literal, ty), literal);
             }
@@ -161,30 +175,8 @@ impl<'q> Checker<'q> {
 
     /// The tag that an operator is a plain synonym of. Otherwise the operator itself, which is then refused.
     fn tag_behind(&self, scope: Scope<'q>, operator: &Operator<'q>) -> Path<'q> {
-        let synonym = || {
-            let DefinitionKind::Value(clauses) = &self.modules[self.as_global(scope, self.operator(operator))?].kind
-            else {
-                return None;
-            };
-            let [ast::Equation { parameters, bodies: [ast::Guarded { guard: None, body }], .. }] =
-                clauses.equations[..]
-            else {
-                return None;
-            };
-            let (tag, arguments) = if let ExprKind::Apply(function, arguments) = *body.kind {
-                (function, arguments)
-            } else {
-                (*body, &[][..])
-            };
-            let passes_on = |(parameter, argument): (&ast::Pattern, &ast::Argument)| matches!((parameter.kind, argument.value.kind), (PatternKind::Variable(one), ExprKind::Name(other)) if one == other);
-            let is_plain = parameters.len() == arguments.len() && parameters.iter().zip(arguments).all(passes_on);
-            if let ExprKind::Name(tag) = *tag.kind {
-                Some(tag).filter(|tag| is_plain && is_capitalised(tag))
-            } else {
-                None
-            }
-        };
-        synonym().map_or(operator.path, |text| Path { alias: None, name: Name { text, span: operator.span } })
+        let synonym = self.as_global(scope, self.operator(operator)).and_then(|id| self.modules[id].synonym());
+        synonym.map_or(operator.path, |text| Path { alias: None, name: Name { text, span: operator.span } })
     }
 
     /// Checks the parts of a pattern against the types that `types` finds for them, now or once `ty` is known.
@@ -260,8 +252,9 @@ impl<'q> Checker<'q> {
                 this.fail("E0318", span, "a theory value cannot be matched; project its fields instead");
                 return None;
             }
-            let field_type = |(position, &name): (usize, &Name<'q>)| {
-                if names[..position].iter().any(|earlier| earlier.text == name.text) {
+            let mut seen = rustc_hash::FxHashSet::default();
+            let field_type = |&name: &Name<'q>| {
+                if !seen.insert(name.text) {
                     this.fail("E0304", name.span, format!("the field `{}` is matched twice", name.text));
                 }
                 let index = this.find_field(declared, name, "E0307")?;
@@ -269,7 +262,7 @@ impl<'q> Checker<'q> {
                 this.observe_field(name.span, declared, index, ty);
                 Some(ty)
             };
-            names.iter().enumerate().map(field_type).collect()
+            names.iter().map(field_type).collect()
         });
         let named = self.arena.alloc_slice_fill_iter(names.iter().zip(parts).map(|(name, part)| (name.text, *part)));
         Pattern::Record(self.hold(ty), named)
@@ -290,16 +283,16 @@ impl<'q> Checker<'q> {
             Pattern::View((function, inner)) => Resolved::View(*function, self.alloc(self.resolve(inner)?)),
             Pattern::Tag(ty, name, parts) => {
                 let declared = declared(ty)?;
-                let index = declared
-                    .position(name)
-                    .filter(|&index| declared.variants()[index as usize].fields.len() == parts.len())?;
+                let index = declared.position(name).filter(|&index| {
+                    declared.variants().get(index as usize).is_some_and(|tag| tag.fields.len() == parts.len())
+                })?;
                 Resolved::Tag(declared, index, self.resolve_all(parts)?)
             }
             Pattern::Record(ty, fields) => {
                 let declared = declared(ty)?;
                 let parts = self.arena.alloc_slice_fill_copy(declared.fields().len(), Resolved::Any);
                 for (name, part) in fields {
-                    parts[declared.position(name)? as usize] = self.resolve(part)?;
+                    *parts.get_mut(declared.position(name)? as usize)? = self.resolve(part)?;
                 }
                 Resolved::Tag(declared, 0, parts)
             }

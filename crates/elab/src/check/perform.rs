@@ -1,4 +1,4 @@
-//! What statements do besides giving values: the computations inside their expressions, and what they assign.
+//! `(<- c)`: the computations inside a statement's expressions become statements before it.
 
 use heff_syntax::ast::{
     Argument, Arm, Binding, Block, Condition, Expr, ExprKind, Guarded, Name, Pattern, PatternKind, Segment, Setting,
@@ -6,55 +6,9 @@ use heff_syntax::ast::{
 };
 
 use super::Checker;
+use super::flow::Flow;
+use super::monad::Monad;
 use super::scope::Scope;
-use super::statement::{Flow, Monad};
-
-/// What some statements may do to the block that they are part of.
-#[derive(Default)]
-pub(super) struct Changes<'q> {
-    pub assigned: Vec<&'q str>,
-    /// Whether one may leave them by `return`, `break` or `continue`.
-    pub leaves: bool,
-}
-
-impl<'q> Changes<'q> {
-    pub fn of(block: &[Statement<'q>]) -> Changes<'q> {
-        let mut changes = Changes::default();
-        changes.scan(block, false);
-        changes.assigned.sort_unstable();
-        changes.assigned.dedup();
-        changes
-    }
-
-    fn scan(&mut self, block: &[Statement<'q>], in_loop: bool) {
-        for statement in block {
-            let mut arms: &[Arm<Block>] = &[];
-            match *statement.kind {
-                StatementKind::Assign(name, _) => self.assigned.push(name.text),
-                StatementKind::Return(_) => self.leaves = true,
-                StatementKind::Break | StatementKind::Continue => self.leaves |= !in_loop,
-                StatementKind::Bind { source, .. } if !matches!(source.kind, StatementKind::Expr(_)) => {
-                    self.scan(&[source], in_loop)
-                }
-                StatementKind::Expr(Expr { kind: &ExprKind::Do(body), .. })
-                | StatementKind::Let { otherwise: Some(body), .. }
-                | StatementKind::WithAs { body, .. } => self.scan(body, in_loop),
-                StatementKind::If { then, otherwise, .. } => {
-                    self.scan(then, in_loop);
-                    self.scan(otherwise.unwrap_or_default(), in_loop);
-                }
-                StatementKind::While(_, body) | StatementKind::For { body, .. } => self.scan(body, true),
-                StatementKind::Case(_, all) => arms = all,
-                StatementKind::Try { body, catches, .. } => {
-                    self.scan(body, in_loop);
-                    arms = catches;
-                }
-                _ => {}
-            }
-            arms.iter().flat_map(|arm| arm.bodies).for_each(|guarded| self.scan(guarded.body, in_loop));
-        }
-    }
-}
 
 /// Statements to run first, each with the name that its value is given.
 type Performed<'q> = Vec<(Name<'q>, Statement<'q>)>;

@@ -39,7 +39,8 @@ impl<'q> Checker<'q> {
     fn qualified(&self, id: DefinitionId) -> String {
         let name = self.modules[id].name.text;
         let finds = |alias| self.modules.imported(self.module, alias, name) == Lookup::Found(id);
-        let mut aliases = self.modules[self.module].imports.iter().filter_map(|import| import.alias);
+        let imports = self.modules[self.module].imports.iter().filter(|import| import.module == Some(id.module));
+        let mut aliases = imports.filter_map(|import| import.alias);
         match aliases.find(|&alias| finds(Some(alias))) {
             Some(alias) if id.module != self.module && !finds(None) && !alias.is_empty() => format!("{alias}.{name}"),
             _ => name.into(),
@@ -55,7 +56,8 @@ impl<'q> Printer<'_, 'q> {
     }
 
     fn value(&mut self, value: Value<'q>, place: Place) {
-        if self.text.len() > LONGEST {
+        let step = self.checker.effort.step();
+        if self.text.len() > LONGEST || step.is_none() {
             return self.text.extend((!self.text.ends_with('…')).then_some('…'));
         }
         let value = self.checker.force(value);
@@ -146,7 +148,7 @@ impl<'q> Printer<'_, 'q> {
 
     fn folded(&mut self, value: Value<'q>, definition: DefinitionId, spine: Spine<'q>, place: Place) {
         let name = self.checker.modules[definition].name.text;
-        let is_operator = !name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        let is_operator = heff_syntax::is_operator(name);
         // A field of a known theory value is what the user thinks of, but not the operations of an effect.
         let is_projected = |step: &Elimination| matches!(step, Elimination::Project(id, _) if Some(id.definition) != self.checker.known.effect);
         match *spine {

@@ -3,15 +3,15 @@
 use heff_base::{Diagnostic, Span};
 use heff_resolve::nearest;
 use heff_syntax::ast::{Expr, ExprKind, Name, Setting, TypeBody};
-use rustc_hash::FxHashMap;
+use heff_syntax::is_capitalised;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::agenda::Guess;
 use super::function::Naming;
-use super::name::is_capitalised;
 use super::observe::Referent;
 use super::scope::Scope;
 use super::{Checker, listed};
-use crate::term::{Declared, Shape, Sort, Sorted, Term, Variable};
+use crate::term::{Declared, Shape, Sort, Term};
 use crate::value::{Environment, Value, ValueKind};
 
 impl<'q> Checker<'q> {
@@ -63,10 +63,12 @@ impl<'q> Checker<'q> {
         names: &[Name<'q>],
         whole: bool,
     ) -> Result<Value<'q>, Box<Diagnostic>> {
-        let mut candidates = self.modules.in_scope(self.module, self.visible, None);
+        let mut candidates =
+            self.modules.types_with_field(self.module, self.visible, names.first().map(|name| name.text));
+        let written: FxHashSet<_> = names.iter().map(|name| name.text).collect();
         candidates.retain(|&id| {
             let Some(TypeBody::Record(groups)) = self.modules[id].type_body() else { return false };
-            let is_given = |field: &Name| names.iter().any(|name| name.text == field.text);
+            let is_given = |field: &Name| written.contains(field.text);
             let given = groups.iter().flat_map(|group| group.names).filter(|field| is_given(field)).count();
             given == names.len()
                 && (!whole || groups.iter().all(|group| group.default.is_some() || group.names.iter().all(is_given)))
@@ -101,9 +103,17 @@ impl<'q> Checker<'q> {
         index: u32,
     ) -> Value<'q> {
         let fields = declared.fields();
+        // The earlier fields that its type mentions.
+        let mut needed = vec![];
         if declared.id.is_theory {
+            fields[index as usize].ty.any_variable(&mut |variable| {
+                needed.extend(fields.binary_search_by_key(&variable, |field| field.variable));
+                false
+            });
+        }
+        if !needed.is_empty() {
             let value = self.make(ValueKind::Refined(self.value_of(record), self.unspecialised(ty).1));
-            for (earlier, field) in (0..index).zip(fields) {
+            for (earlier, field) in needed.into_iter().map(|earlier| (earlier as u32, &fields[earlier])) {
                 let term = Term::Project(self.alloc((record, declared.id, earlier)));
                 let value = if field.sort == Sort::Small {
                     self.suspend(Sort::Small, term, Environment::EMPTY)
@@ -255,20 +265,7 @@ impl<'q> Checker<'q> {
         if !missing.is_empty() && !misspelt {
             self.fail("E0304", span, format!("this `{}` lacks {}", declared.name, listed(missing)));
         }
-        self.finish_record(declared, &fields, shared)
-    }
-
-    fn finish_record(
-        &self,
-        declared: Declared<'q>,
-        fields: &[Sorted<'q>],
-        shared: Vec<(Variable, Term<'q>)>,
-    ) -> Term<'q> {
-        let record = Term::Record(declared.id, self.slice(fields));
-        shared
-            .into_iter()
-            .rev()
-            .fold(record, |body, (variable, term)| self.let_term(variable, (Sort::Small, term), body))
+        self.deeper(shared.len(), span, |this| this.after_lets(shared, Term::Record(declared.id, this.slice(&fields))))
     }
 
     /// `{ record | … }`
@@ -352,7 +349,7 @@ impl<'q> Checker<'q> {
             }
             fields.push((field.sort, term));
         }
-        self.let_term(variable, (sort, record), self.finish_record(declared, &fields, vec![]))
+        self.let_term(variable, (sort, record), Term::Record(declared.id, self.slice(&fields)))
     }
 
     /// `Theory @ { Field = … }`

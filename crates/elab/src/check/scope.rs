@@ -1,10 +1,11 @@
 //! The locals around an expression. A scope is persistent, so work that is put aside can keep it.
 
-use heff_base::Span;
+use heff_base::{Code, Span};
 use heff_syntax::ast::{Name, Passing};
 
 use super::Checker;
 use super::coverage::Enclosing;
+use crate::table::Table;
 use crate::term::{Binder, Sort, Term, Variable};
 use crate::value::{Head, Value, ValueKind};
 
@@ -41,7 +42,11 @@ impl<'q, T> Chain<'q, T> {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scope<'q> {
-    pub(super) locals: Chain<'q, Local<'q>>,
+    pub(super) locals: Table<'q, &'q str, Local<'q>>,
+    /// The latest local of each `let mut`, even if another has its name.
+    pub(super) slots: Table<'q, Variable, Local<'q>>,
+    /// Inside a default: the scope around it, whose locals it may not use, and the code for using one.
+    pub(super) forbidden: Option<&'q (Scope<'q>, Code)>,
     pub(super) instances: Chain<'q, (Binder<'q>, Value<'q>)>,
     /// The large parameters, named or not.
     pub(super) large: Chain<'q, Binder<'q>>,
@@ -70,11 +75,14 @@ pub(super) enum LocalKind {
     },
     /// A `where` definition inside its own body, which starts at this depth.
     Unfinished(u32),
-    /// A parameter where a default stands, with the code for using it.
-    Forbidden(heff_base::Code),
 }
 
 impl<'q> Scope<'q> {
+    /// Whether its name means this very local here.
+    pub(super) fn has(self, local: &Local<'q>) -> bool {
+        self.locals.get(local.name.text).is_some_and(|found| std::ptr::eq(found, local))
+    }
+
     pub(super) fn delayed(self) -> Scope<'q> {
         Scope { depth: self.depth + 1, ..self }
     }
@@ -86,9 +94,12 @@ impl<'q> Scope<'q> {
 }
 
 impl<'q> Checker<'q> {
-    pub(super) fn with_local(&mut self, scope: Scope<'q>, local: Local<'q>) -> Scope<'q> {
+    pub(super) fn with_local(&mut self, mut scope: Scope<'q>, local: Local<'q>) -> Scope<'q> {
         self.local_names.insert(local.name.text);
-        Scope { locals: scope.locals.with(self, local), ..scope }
+        if let LocalKind::Mutable { slot, .. } = local.kind {
+            scope.slots = scope.slots.with(self.arena, slot, local);
+        }
+        Scope { locals: scope.locals.with(self.arena, local.name.text, local), ..scope }
     }
 
     /// Gives a variable a name that the user wrote.
@@ -99,8 +110,8 @@ impl<'q> Checker<'q> {
         self.with_local(scope, Local { name, variable, ty, kind: LocalKind::Plain })
     }
 
-    pub(super) fn local(&self, scope: Scope<'q>, name: &str) -> Option<&'q Local<'q>> {
-        self.local_names.contains(name).then(|| scope.locals.iter().find(|local| local.name.text == name)).flatten()
+    pub(super) fn local(&self, scope: Scope<'q>, name: &'q str) -> Option<&'q Local<'q>> {
+        self.local_names.contains(name).then(|| scope.locals.get(name)).flatten()
     }
 
     /// Goes under a parameter, without naming it. Gives the value that stands for it.
@@ -128,11 +139,8 @@ impl<'q> Checker<'q> {
     }
 
     /// The same locals, none of which may be used.
-    pub(super) fn forbid(&mut self, scope: Scope<'q>, code: heff_base::Code) -> Scope<'q> {
-        let forbid = |locals: Chain<'q, _>, local: &Local<'q>| {
-            locals.with(self, Local { kind: LocalKind::Forbidden(code), ..*local })
-        };
-        Scope { locals: scope.locals.iter().fold(Chain::default(), forbid), ..Scope::default() }
+    pub(super) fn forbid(&self, scope: Scope<'q>, code: Code) -> Scope<'q> {
+        Scope { locals: scope.locals, forbidden: Some(self.alloc((scope, code))), ..Scope::default() }
     }
 
     /// A name that no program can write.

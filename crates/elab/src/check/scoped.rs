@@ -1,14 +1,14 @@
 //! `try` and the two kinds of `with`: statements that hand their body to a function.
 
 use heff_base::Span;
-use heff_syntax::ast::{Block, Expr, ExprKind, Name, Passing, Pattern, PatternKind, Statement, StatementKind};
+use heff_syntax::ast::{Block, Expr, ExprKind, Name, Pattern, PatternKind, Statement, StatementKind};
 
 use super::application::{Operand, Operands};
+use super::flow::{Flow, Jump, Next};
 use super::function::Naming;
+use super::monad::{Monad, Then};
 use super::name::Wanted;
-use super::perform::Changes;
 use super::scope::Scope;
-use super::statement::{Flow, Jump, Monad, Next, Then};
 use super::{Build, Checker};
 use crate::term::{Builtin, Sort, Term};
 use crate::value::Value;
@@ -26,8 +26,7 @@ impl<'q> Checker<'q> {
         next: Next<'q>,
     ) -> Term<'q> {
         let span = statement.span;
-        let changes = Changes::of(&[statement]);
-        if !changes.leaves && self.slots(scope, flow, &changes).is_empty() {
+        if !self.changes_of(statement).leaves() && self.slots(scope, flow, statement).is_empty() {
             let is_dropped = matches!(next, Next::FinishWithUnit | Next::Jump(Jump { value: None, .. }))
                 && matches!(statement.kind, StatementKind::Try { .. });
             let body: Body<'q> = self.alloc(move |this: &mut Self, scope, block, ty| {
@@ -51,16 +50,6 @@ impl<'q> Checker<'q> {
             this.leave(scope, flow, span, next, value.map(|_| given))
         });
         self.joined(scope, flow, statement, value, finish, &mut |this, next| this.leaving(scope, flow, statement, next))
-    }
-
-    fn typed(&self, span: Span, term: Term<'q>, actual: Value<'q>) -> Operand<'q> {
-        Operand::Built(
-            span,
-            self.alloc(move |this: &mut Self, _, expected| {
-                this.require_equal(span, actual, expected);
-                term
-            }),
-        )
     }
 
     /// The bodies answer with what the block does next, which is done once the function has returned.
@@ -113,7 +102,7 @@ impl<'q> Checker<'q> {
                             let (error, answer) = (this.unknown_type(), this.unknown_type());
                             let actual = this.function_type(error, answer);
                             this.require_equal(span, actual, expected);
-                            let thrown = this.binder("thrown", Passing::Explicit, Sort::Small);
+                            let thrown = this.small_binder("thrown");
                             let at = catches.first().map_or(keyword, |arm| arm.pattern.span);
                             let arms = this.arms(
                                 scope.delayed(),
@@ -153,9 +142,12 @@ impl<'q> Checker<'q> {
         body: Block<'q>,
         next: Next<'q>,
     ) -> Term<'q> {
-        let changes = Changes::of(body);
+        let changes = self.changes(body);
         let flag = |(name, _): &(Name, _)| {
-            self.expr(name.span, ExprKind::Name(if changes.assigned.contains(&name.text) { "True" } else { "False" }))
+            self.expr(
+                name.span,
+                ExprKind::Name(if changes.assigned.binary_search(&name.text).is_ok() { "True" } else { "False" }),
+            )
         };
         let flags = self.expr(span, ExprKind::List(self.arena.alloc_slice_fill_iter(bindings.iter().map(flag))));
         let pair = |right: Expr<'q>, left: Expr<'q>| {
@@ -196,8 +188,7 @@ impl<'q> Checker<'q> {
         slots: &'q [crate::term::Variable],
         body: Block<'q>,
     ) -> Term<'q> {
-        let (label, answer) =
-            (self.variable("done", Sort::Small), self.binder("answer", Passing::Explicit, Sort::Small));
+        let (label, answer) = (self.variable("done", Sort::Small), self.small_binder("answer"));
         let result = self.as_binary(flow.answer, self.known.co).map_or(self.error, |(_, result)| result);
         let [value, _] = self.arguments_of(span, self.known.pair, result);
         let done = self.label(scope, &[answer], slots, &mut |this, scope| {

@@ -1,70 +1,16 @@
 //! `do` blocks. Every statement becomes a term of the block's type that ends by going on to what follows it.
-//!
-//! Where paths meet, what follows is a local function of the variables that the paths may have assigned.
 
 use heff_base::{Diagnostic, Span};
 use heff_resolve::{Clauses, DefinitionKind};
-use heff_syntax::ast::{Block, Expr, ExprKind, Name, Passing, Pattern, PatternKind, Statement, StatementKind};
+use heff_syntax::ast::{Block, Expr, ExprKind, Name, Pattern, PatternKind, Statement, StatementKind};
 
-use super::agenda::Guess;
-use super::application::{Operand, Operands};
-use super::name::Wanted;
-use super::perform::Changes;
+use super::Checker;
+use super::application::Operand;
+use super::flow::{Flow, Next};
+use super::monad::Then;
 use super::scope::{Local, LocalKind, Scope};
-use super::{Build, Checker, MetaKind};
-use crate::term::{Argument, Binder, Dynamic, Sort, Term, Variable};
-use crate::value::{Head, Value, ValueKind};
-
-#[derive(Clone, Copy)]
-pub(super) enum Monad<'q> {
-    /// `run do`
-    Identity,
-    /// The library's `bind` and `pure`, in this world.
-    Computation(Value<'q>),
-    /// Whichever `bind` and `pure` are in scope.
-    Named,
-}
-
-/// Where a statement stands.
-#[derive(Clone, Copy)]
-pub(super) struct Flow<'q> {
-    pub monad: Monad<'q>,
-    /// The type of the terms that statements become.
-    pub answer: Value<'q>,
-    /// Identifies the block whose variables may be assigned.
-    pub block: u32,
-    /// The flow around the `try` or `with` whose body this is, and how many such bodies it is in.
-    pub outside: Option<&'q Flow<'q>>,
-    pub layers: u32,
-    pub returning: Next<'q>,
-    /// Where `break` and `continue` go.
-    pub looping: Option<&'q (Next<'q>, Next<'q>)>,
-}
-
-/// What follows a statement.
-#[derive(Clone, Copy)]
-pub(super) enum Next<'q> {
-    /// The statement's value is the block's.
-    Finish,
-    /// The block's value is `()`.
-    FinishWithUnit,
-    Jump(&'q Jump<'q>),
-    /// The statement must not end normally.
-    Nowhere,
-}
-
-pub(super) struct Jump<'q> {
-    pub label: Variable,
-    pub leading: &'q [Term<'q>],
-    /// The type of the statement's value, which is passed after `leading` unless it is dropped.
-    pub value: Option<Value<'q>>,
-    /// The variables that are passed last.
-    pub slots: &'q [Variable],
-    pub layers: u32,
-}
-
-/// Goes on with the value that a computation gave, which is in the variable.
-pub(super) type Then<'q> = &'q dyn Fn(&mut Checker<'q>, Scope<'q>, Variable, Value<'q>) -> Term<'q>;
+use crate::term::{Dynamic, Sort, Term, Variable};
+use crate::value::Value;
 
 impl<'q> Checker<'q> {
     pub(super) fn do_block(
@@ -77,37 +23,6 @@ impl<'q> Checker<'q> {
     ) -> Term<'q> {
         let flow = self.new_flow(scope, span, expected, is_pure);
         self.statements(scope, flow, block, Next::Finish)
-    }
-
-    pub(super) fn new_flow(&mut self, scope: Scope<'q>, span: Span, expected: Value<'q>, is_pure: bool) -> Flow<'q> {
-        let is_library = |name, known: Option<_>| {
-            known.is_some() && self.as_global(scope, self.expr(span, ExprKind::Name(name))) == known
-        };
-        let (monad, answer) = if is_pure {
-            (Monad::Identity, expected)
-        } else if !is_library("bind", self.known.bind) || !is_library("pure", self.known.pure) {
-            (Monad::Named, expected)
-        } else if let Some((world, _)) = self.as_binary(expected, self.known.co) {
-            (Monad::Computation(world), expected)
-        } else {
-            let world = self.new_meta(MetaKind::Unknown(Sort::Theory), None);
-            let (world, result) = (self.value_of(Term::Meta(world)), self.unknown_type());
-            let answer = self.computation(world, result);
-            if !self.try_unify(span, answer, expected) {
-                let message = format!("expected `{}`, but a `do` block is a computation", self.show(expected));
-                let keyword = Span::new(span.start, span.start + 2);
-                let mut diagnostic = Diagnostic::new("E0311", keyword, message)
-                    .note("for pure code written as statements, use `run do`");
-                if matches!(self.head(expected), ValueKind::Rigid(Head::Nominal(_), [_, ..])) {
-                    diagnostic = diagnostic.note("another monad has `>>=`, or `do` where you define `bind` and `pure`");
-                }
-                self.report(diagnostic);
-                return self.new_flow(scope, span, self.error, true);
-            }
-            self.progress();
-            (Monad::Computation(world), answer)
-        };
-        Flow { monad, answer, block: span.start, outside: None, layers: 0, returning: Next::Finish, looping: None }
     }
 
     pub(super) fn statements(
@@ -145,7 +60,7 @@ impl<'q> Checker<'q> {
             Some(ty),
             self.alloc(move |this: &mut Self, scope, variable, ty| {
                 let scope = this.with_local(scope, Local { name, variable, ty, kind: LocalKind::Plain });
-                this.performed(scope, flow, others, statement, rest, next)
+                this.deeper(2, source.span, |this| this.performed(scope, flow, others, statement, rest, next))
             }),
         )
     }
@@ -198,7 +113,10 @@ impl<'q> Checker<'q> {
                 let (inner, written) = super::pattern::annotation(pattern);
                 let is_dropped = matches!(inner.kind, PatternKind::Wildcard)
                     && ty.or(written).is_none()
-                    && !matches!(source.kind, StatementKind::For { .. });
+                    && !matches!(
+                        source.kind,
+                        StatementKind::For { .. } | StatementKind::Expr(Expr { kind: ExprKind::Do(_), .. })
+                    );
                 let ty = match ty.or(written) {
                     Some(ty) => Some(self.type_value(scope, ty)),
                     None => (!is_dropped).then(|| self.unknown_type()),
@@ -288,63 +206,6 @@ impl<'q> Checker<'q> {
         }
     }
 
-    /// Makes `then` a local function, to which the paths through `source` jump.
-    pub(super) fn joined(
-        &mut self,
-        scope: Scope<'q>,
-        flow: Flow<'q>,
-        source: Statement<'q>,
-        value: Option<Value<'q>>,
-        then: Then<'q>,
-        paths: &mut dyn FnMut(&mut Self, Next<'q>) -> Term<'q>,
-    ) -> Term<'q> {
-        let slots = self.slots(scope, flow, &Changes::of(&[source]));
-        let label = self.variable("next", Sort::Small);
-        let body = paths(self, Next::Jump(self.alloc(Jump { label, leading: &[], value, slots, layers: flow.layers })));
-        let result = self.binder("", Passing::Explicit, Sort::Small);
-        let leading = if value.is_some() { &[result][..] } else { &[] };
-        let function = self.label(scope, leading, slots, &mut |this, scope| {
-            then(this, scope, result.variable, value.unwrap_or(this.error))
-        });
-        self.let_term(label, (Sort::Small, function), body)
-    }
-
-    /// The block's variables among those that some statements assign.
-    pub(super) fn slots(&self, scope: Scope<'q>, flow: Flow<'q>, changes: &Changes<'q>) -> &'q [Variable] {
-        let slot = |name: &&str| match self.local(scope, name)?.kind {
-            LocalKind::Mutable { block, slot } if block == flow.block => Some(slot),
-            _ => None,
-        };
-        self.slice(&changes.assigned.iter().filter_map(slot).collect::<Vec<_>>())
-    }
-
-    pub(super) fn current(&self, scope: Scope<'q>, slot: Variable) -> &'q Local<'q> {
-        let holds = |local: &&Local| matches!(local.kind, LocalKind::Mutable { slot: held, .. } if held == slot);
-        scope.locals.iter().find(holds).expect("a slot is in scope wherever a jump passes it")
-    }
-
-    /// The function that a jump calls.
-    pub(super) fn label(
-        &mut self,
-        mut scope: Scope<'q>,
-        leading: &[Binder<'q>],
-        slots: &[Variable],
-        body: &mut dyn FnMut(&mut Self, Scope<'q>) -> Term<'q>,
-    ) -> Term<'q> {
-        let mut binders = leading.to_vec();
-        for &slot in slots {
-            let local = *self.current(scope, slot);
-            let binder = self.binder(local.name.text, Passing::Explicit, Sort::Small);
-            scope = self.with_local(scope, Local { variable: binder.variable, ..local });
-            binders.push(binder);
-        }
-        if binders.is_empty() {
-            binders.push(self.binder("", Passing::Explicit, Sort::Small));
-        }
-        let body = body(self, scope.delayed());
-        self.lambda_term(&binders, body)
-    }
-
     /// A statement that only `next` follows.
     fn last(&mut self, scope: Scope<'q>, flow: Flow<'q>, statement: Statement<'q>, next: Next<'q>) -> Term<'q> {
         let span = statement.span;
@@ -415,213 +276,6 @@ impl<'q> Checker<'q> {
             }
             (kind, _) => matches!(kind, ExprKind::Abandon | ExprKind::Error),
         }
-    }
-
-    /// The same place, for a statement whose value is `()` whatever its parts give.
-    pub(super) fn dropping(&mut self, scope: Scope<'q>, span: Span, next: Next<'q>) -> Next<'q> {
-        match next {
-            Next::Finish => Next::FinishWithUnit,
-            Next::Jump(jump) if let Some(ty) = jump.value => {
-                let unit = self.check(scope, self.expr(span, ExprKind::Tuple(&[])), ty);
-                Next::Jump(self.alloc(Jump {
-                    leading: self.slice(&[jump.leading, &[unit]].concat()),
-                    value: None,
-                    ..*jump
-                }))
-            }
-            other => other,
-        }
-    }
-
-    /// Runs a computation whose value goes to `next`.
-    pub(super) fn run(
-        &mut self,
-        scope: Scope<'q>,
-        flow: Flow<'q>,
-        computation: Operand<'q>,
-        next: Next<'q>,
-    ) -> Term<'q> {
-        let span = computation.span();
-        let (mut computation, mut ty) = (computation, if let Next::Jump(jump) = next { jump.value } else { None });
-        match (next, flow.monad) {
-            (Next::Finish, _) => return self.check_operand(scope, computation, flow.answer),
-            // One that gives `()` already stays a tail call.
-            (Next::FinishWithUnit, Monad::Computation(_) | Monad::Identity) => {
-                let result = self.unknown_type();
-                let own =
-                    if let Monad::Computation(world) = flow.monad { self.computation(world, result) } else { result };
-                let term = self.check_operand(scope, computation, own);
-                if matches!(self.head(result), ValueKind::Rigid(Head::Nominal(id), _) if Some(id.definition) == self.known.unit)
-                {
-                    self.require_equal(span, own, flow.answer);
-                    return term;
-                }
-                self.once_known(span, result, Guess::Unit, |_, _| {});
-                (computation, ty) = (Operand::Built(span, self.alloc(move |_: &mut Self, _, _| term)), Some(result));
-            }
-            _ => {}
-        }
-        self.bind(
-            scope,
-            flow,
-            computation,
-            ty,
-            self.alloc(move |this: &mut Self, scope, variable, _| {
-                let value = Operand::Built(span, this.alloc(move |_: &mut Self, _, _| Term::Variable(variable)));
-                this.leave(
-                    scope,
-                    flow,
-                    span,
-                    next,
-                    Some(value).filter(|_| matches!(next, Next::Jump(Jump { value: Some(_), .. }))),
-                )
-            }),
-        )
-    }
-
-    /// Goes to `next` with a plain value, or with `()`.
-    pub(super) fn leave(
-        &mut self,
-        scope: Scope<'q>,
-        flow: Flow<'q>,
-        span: Span,
-        next: Next<'q>,
-        value: Option<Operand<'q>>,
-    ) -> Term<'q> {
-        let layers = if let Next::Jump(jump) = next { jump.layers } else { 0 };
-        if let Some(&outside) = flow.outside.filter(|_| flow.layers > layers && !matches!(next, Next::Nowhere)) {
-            // The body of a `try` or `with` ends normally, and its answer is what the block does next.
-            let dummy = self.binder("", Passing::Explicit, Sort::Small);
-            let term = self.leave(scope, outside, span, next, value);
-            let exit = self.lambda_term(&[dummy], term);
-            return self.pure(scope, flow, Operand::Built(span, self.alloc(move |_: &mut Self, _, _| exit)));
-        }
-        let value = value.unwrap_or(Operand::Written(Expr { span, kind: &ExprKind::Tuple(&[]) }));
-        match next {
-            Next::Finish | Next::FinishWithUnit => self.pure(scope, flow, value),
-            Next::Jump(jump) => {
-                let mut arguments = jump.leading.to_vec();
-                arguments.extend(jump.value.map(|ty| self.check_operand(scope, value, ty)));
-                arguments.extend(jump.slots.iter().map(|&slot| Term::Variable(self.current(scope, slot).variable)));
-                self.jump(flow, span, jump.label, arguments)
-            }
-            Next::Nowhere => {
-                let diagnostic = Diagnostic::new("E0203", span, "the `else` of a `let` must not carry on past its end");
-                self.report(diagnostic.note("end it with `return`, `break`, `continue`, `abandon`, or a function that gives any type, as `throw` does"))
-            }
-        }
-    }
-
-    pub(super) fn jump(
-        &mut self,
-        flow: Flow<'q>,
-        span: Span,
-        label: Variable,
-        mut arguments: Vec<Term<'q>>,
-    ) -> Term<'q> {
-        if arguments.is_empty() {
-            arguments.push(Term::Dynamic(&Dynamic::Nothing));
-        }
-        let result = self.result_type(flow.answer);
-        self.call(Term::Variable(label), &arguments, result, span)
-    }
-
-    pub(super) fn pure(&mut self, scope: Scope<'q>, flow: Flow<'q>, value: Operand<'q>) -> Term<'q> {
-        match (flow.monad, self.as_binary(flow.answer, self.known.co)) {
-            (Monad::Identity, _) => self.check_operand(scope, value, flow.answer),
-            (Monad::Computation(world), Some((_, result))) => {
-                let term = self.check_operand(scope, value, result);
-                self.in_world(flow, value.span(), self.known.pure, world, &[term])
-            }
-            _ => self.by_name(scope, value.span(), "pure", &[value], flow.answer),
-        }
-    }
-
-    /// `bind computation (\variable -> then)`
-    pub(super) fn bind(
-        &mut self,
-        scope: Scope<'q>,
-        flow: Flow<'q>,
-        computation: Operand<'q>,
-        ty: Option<Value<'q>>,
-        then: Then<'q>,
-    ) -> Term<'q> {
-        let (span, is_dropped) = (computation.span(), ty.is_none());
-        let ty = ty.unwrap_or_else(|| self.unknown_type());
-        let continuation = move |this: &mut Self, scope: Scope<'q>| {
-            if is_dropped {
-                this.once_known(span, ty, Guess::Unit, |_, _| {});
-            }
-            let binder = this.binder("", Passing::Explicit, Sort::Small);
-            (binder, then(this, scope, binder.variable, ty))
-        };
-        match flow.monad {
-            Monad::Identity => {
-                let value = self.check_operand(scope, computation, ty);
-                let (binder, body) = continuation(self, scope);
-                self.let_term(binder.variable, (Sort::Small, value), body)
-            }
-            Monad::Computation(world) => {
-                let before = self.agenda.len();
-                let first = self.check_operand(scope, computation, self.computation(world, ty));
-                self.guess_monads_since(before);
-                let (binder, body) = continuation(self, scope.delayed());
-                self.in_world(flow, span, self.known.bind, world, &[first, self.lambda_term(&[binder], body)])
-            }
-            Monad::Named => {
-                let function: Build<'q> = self.alloc(move |this: &mut Self, scope: Scope<'q>, expected| {
-                    let actual = this.function_type(ty, flow.answer);
-                    this.require_equal(span, actual, expected);
-                    let (binder, body) = continuation(this, scope.delayed());
-                    this.lambda_term(&[binder], body)
-                });
-                self.by_name(scope, span, "bind", &[computation, Operand::Built(span, function)], flow.answer)
-            }
-        }
-    }
-
-    /// Applies `bind` or `pure` of the library. Their type arguments are left out, as the term is small.
-    fn in_world(
-        &mut self,
-        flow: Flow<'q>,
-        span: Span,
-        function: Option<heff_resolve::DefinitionId>,
-        world: Value<'q>,
-        operands: &[Term<'q>],
-    ) -> Term<'q> {
-        let mut arguments = smallvec::SmallVec::<[_; 3]>::new();
-        arguments.push(Argument { term: self.embed(world), passing: Passing::Implicit, sort: Sort::Theory });
-        arguments.extend(operands.iter().map(|&term| Argument { term, passing: Passing::Explicit, sort: Sort::Small }));
-        let result = self.result_type(flow.answer);
-        self.apply_term(function.map_or(Term::Error, Term::Global), &arguments, result, span)
-    }
-
-    fn by_name(
-        &mut self,
-        scope: Scope<'q>,
-        span: Span,
-        name: &'static str,
-        operands: &[Operand<'q>],
-        expected: Value<'q>,
-    ) -> Term<'q> {
-        let mut function = self.expr(Span::new(span.start, span.start), ExprKind::Name(name));
-        if self.local(scope, name).is_none() && !self.names_anything(name) {
-            if !self.diagnostics.iter().any(|earlier| earlier.message.starts_with("`do` needs")) {
-                let diagnostic = Diagnostic::new("E0308", span, format!("`do` needs a `{name}` in scope"))
-                    .note("for pure code written as statements, use `run do`");
-                self.report(self.suggest_import(diagnostic, "co", None));
-            }
-            function = self.expr(span, ExprKind::Error);
-        }
-        self.apply_to(
-            scope,
-            span,
-            function,
-            Operands { positional: operands.into(), named: vec![] },
-            Some(expected),
-            Wanted::Value,
-        )
-        .0
     }
 
     pub(super) fn variable_pattern(&self, name: Name<'q>) -> Pattern<'q> {

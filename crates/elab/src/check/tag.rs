@@ -190,7 +190,7 @@ impl<'q> Checker<'q> {
         for operand in &mut all {
             if let Operand::Written(expr) = *operand {
                 let (variable, hole) = (self.variable("", Sort::Small), self.hole());
-                shared.push((variable, hole));
+                shared.push((variable, Term::Meta(hole)));
                 *operand = Operand::Built(
                     expr.span,
                     self.alloc(move |this: &mut Self, _, ty| {
@@ -203,17 +203,9 @@ impl<'q> Checker<'q> {
         }
         let (binder, argument) = self.rebind(&arrow.binder);
         if binder.passing == Passing::Explicit {
-            all.push(Operand::Built(
-                span,
-                self.alloc(move |this: &mut Self, _, ty| {
-                    this.require_equal(span, domain, ty);
-                    Term::Variable(binder.variable)
-                }),
-            ));
+            all.push(self.typed(span, Term::Variable(binder.variable), domain));
         }
         let body = self.tag(scope, span, alias, name, self.slice(&all), self.codomain(arrow, environment, argument));
-        shared.into_iter().rev().fold(self.lambda_term(&[binder], body), |body, (variable, hole)| {
-            self.let_term(variable, (Sort::Small, Term::Meta(hole)), body)
-        })
+        self.after_lets(shared, self.lambda_term(&[binder], body))
     }
 }

@@ -1,17 +1,42 @@
 //! Unification of values. Small arguments are skipped, and what cannot be decided yet is put on the agenda.
 
+use std::cmp::Reverse;
+
 use heff_base::Span;
+use heff_resolve::DefinitionId;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Checker, MetaKind};
 use crate::term::{Binder, Meta, Sort, Variable};
-use crate::value::{Elimination, Environment, Head, Spine, Value, ValueKind};
+use crate::value::{Elimination, Environment, Head, Spine, Value, ValueKind, arguments, large_arguments};
+
+/// A unification that compares more pairs may be going through shared types as if they were trees.
+const MANY_PAIRS: u32 = 500;
+
+/// A value's address or, for a name, its definition and its arguments' addresses.
+type Identity = (Option<DefinitionId>, SmallVec<[usize; 2]>);
+
+fn identity(value: Value) -> Identity {
+    let address = |value: Value| std::ptr::from_ref(value).addr();
+    match *value {
+        ValueKind::Folded(definition, spine, _) if arguments(spine).count() == spine.len() => {
+            (Some(definition), arguments(spine).map(address).collect())
+        }
+        _ => (None, [address(value)][..].into()),
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Unifier<'q> {
     /// Each change to a metavariable, with the horizon that it had.
     trail: Vec<(Meta, Variable)>,
     traversals: u32,
+    /// Whether the arguments of an alias are being compared, in the hope that it need not be unfolded.
+    is_speculating: bool,
+    /// How many pairs of values the current unification has compared and, once they are many, which were equal.
+    compared: u32,
+    equal: FxHashSet<[Identity; 2]>,
     /// What the current unification is for.
     pub origin: Option<Origin<'q>>,
     /// Why the last one failed, if there is more to say than that two types differ.
@@ -42,6 +67,19 @@ pub(super) struct Checkpoint {
     metas: usize,
 }
 
+impl<'q> Unifier<'q> {
+    pub fn start(&mut self, origin: Option<Origin<'q>>) {
+        (self.origin, self.failure, self.compared) = (origin, None, 0);
+        self.forget();
+    }
+
+    fn forget(&mut self) {
+        if !self.equal.is_empty() {
+            self.equal = FxHashSet::default();
+        }
+    }
+}
+
 /// What a solution is being checked for.
 struct Solving<'a> {
     meta: Meta,
@@ -66,6 +104,7 @@ impl<'q> Checker<'q> {
             let entry = &mut self.metas[meta.0 as usize];
             (entry.solution, entry.horizon) = (None, horizon);
         }
+        self.unifier.forget();
         self.agenda.cancel_from(checkpoint.problems);
         self.agenda.lull_from(checkpoint.woken);
     }
@@ -87,7 +126,7 @@ impl<'q> Checker<'q> {
     /// Unifies, or changes nothing.
     pub(super) fn try_unify(&mut self, span: Span, actual: Value<'q>, expected: Value<'q>) -> bool {
         let checkpoint = self.checkpoint();
-        (self.unifier.origin, self.unifier.failure) = (Some(Origin { span, actual, expected }), None);
+        self.unifier.start(Some(Origin { span, actual, expected }));
         let unified = self.unify(actual, expected);
         if !unified {
             self.rollback(checkpoint);
@@ -96,11 +135,21 @@ impl<'q> Checker<'q> {
     }
 
     pub(super) fn unify(&mut self, left: Value<'q>, right: Value<'q>) -> bool {
-        use ValueKind::{Arrow, Error, Flexible, Folded, Lambda, Record, Refined, Rigid, Small, Specialised};
         let (left, right) = (self.force(left), self.force(right));
-        if std::ptr::eq(left, right) {
-            return true;
+        let Some(_step) = self.effort.step().filter(|_| !std::ptr::eq(left, right)) else { return true };
+        if self.unifier.compared < MANY_PAIRS {
+            self.unifier.compared += 1;
+            return self.unify_forms(left, right);
         }
+        self.effort.count_value();
+        let pair = [left, right].map(identity);
+        let is_equal = self.unifier.equal.contains(&pair) || self.unify_forms(left, right);
+        self.unifier.equal.extend(is_equal.then_some(pair));
+        is_equal
+    }
+
+    fn unify_forms(&mut self, left: Value<'q>, right: Value<'q>) -> bool {
+        use ValueKind::{Arrow, Error, Flexible, Folded, Lambda, Record, Refined, Rigid, Small, Specialised};
         match (left, right) {
             (Error, other) | (other, Error) => {
                 self.tainted = true;
@@ -115,21 +164,29 @@ impl<'q> Checker<'q> {
                 same || self.postpone_unify(left, right, &[one])
             }
             (&Flexible(one, _), &Flexible(other, _)) => {
-                let (younger, older) = if one.0 > other.0 { (left, right) } else { (right, left) };
+                // The younger is solved first, unless far more wait for it: they would all have to wait again.
+                let order = |meta: Meta| (Reverse((self.waiters(meta) / 16).checked_ilog2()), meta.0);
+                let (first, second) = if order(one) > order(other) { (left, right) } else { (right, left) };
                 let checkpoint = self.checkpoint();
                 let mut attempt =
                     |flexible, value| self.solve(flexible, value).map_err(|_| self.rollback(checkpoint)).is_ok();
-                attempt(younger, older) || attempt(older, younger) || self.postpone_unify(left, right, &[one, other])
+                attempt(first, second) || attempt(second, first) || self.postpone_unify(left, right, &[one, other])
             }
             (&Flexible(meta, _), _) => self.unify_flexible(meta, left, right),
             (_, &Flexible(meta, _)) => self.unify_flexible(meta, right, left),
             (&Folded(one, first, _), &Folded(other, second, _)) if one == other && first.len() == second.len() => {
-                if first.is_empty() || (self.stays_folded(left) && self.stays_folded(right)) {
+                if first.is_empty()
+                    || self.unifier.is_speculating
+                    || (self.stays_folded(left) && self.stays_folded(right))
+                {
                     return self.unify_spines(first, second);
                 }
                 // Equal arguments settle it cheaply, but an alias need not use all of its arguments.
                 let checkpoint = self.checkpoint();
-                if self.unify_spines(first, second) && !self.has_assumed(checkpoint) {
+                self.unifier.is_speculating = true;
+                let is_equal = self.unify_spines(first, second) && !self.has_assumed(checkpoint);
+                self.unifier.is_speculating = false;
+                if is_equal {
                     return true;
                 }
                 self.rollback(checkpoint);
@@ -234,6 +291,7 @@ impl<'q> Checker<'q> {
 
     /// The occurs check and the scope check. Metavariables in the value are held to the same scope from now on.
     fn admit(&mut self, value: Value<'q>, solving: &Solving) -> Result<(), Failure<'q>> {
+        let Some(_step) = self.effort.step() else { return Ok(()) };
         match *value {
             ValueKind::Rigid(Head::Variable(variable), _)
                 if (solving.horizon..solving.inner).contains(&variable)
@@ -288,10 +346,7 @@ impl<'q> Checker<'q> {
     }
 
     fn admit_spine(&mut self, spine: Spine<'q>, solving: &Solving) -> Result<(), Failure<'q>> {
-        spine.iter().try_for_each(|step| match *step {
-            Elimination::Apply(argument, _, sort) if sort != Sort::Small => self.admit(argument, solving),
-            _ => Ok(()),
-        })
+        large_arguments(spine).try_for_each(|argument| self.admit(argument, solving))
     }
 
     /// The unsolved metavariables that a value shows.
@@ -299,7 +354,7 @@ impl<'q> Checker<'q> {
         self.unifier.traversals += 1;
         let mut found = SmallVec::new();
         let mut work: SmallVec<[Value<'q>; 8]> = SmallVec::from_slice(&[value]);
-        while let Some(value) = work.pop() {
+        while let Some(value) = work.pop().filter(|_| self.effort.step().is_some()) {
             let mut spine: Spine = &[];
             match *value {
                 ValueKind::Flexible(meta, steps) => {
@@ -329,10 +384,7 @@ impl<'q> Checker<'q> {
                 ValueKind::Small(..) => {}
                 ValueKind::Error => self.tainted = true,
             }
-            work.extend(spine.iter().filter_map(|step| match *step {
-                Elimination::Apply(argument, _, sort) if sort != Sort::Small => Some(argument),
-                _ => None,
-            }));
+            work.extend(large_arguments(spine));
         }
         found
     }

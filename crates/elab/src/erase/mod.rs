@@ -3,7 +3,7 @@
 mod decision;
 mod family;
 
-use heff_base::{Lines, Span};
+use heff_base::Span;
 use heff_ir::term::{self as ir, Local, Outcome};
 use heff_ir::{Literal, Place, Tag};
 use rustc_hash::FxHashMap;
@@ -49,9 +49,7 @@ pub(crate) fn definition<'q>(
 
 /// A small value as a term that any check can use: erased code, applied to its free variables.
 pub(crate) fn frozen<'q>(checker: &mut Checker<'q>, value: Value<'q>) -> Term<'q> {
-    let name = checker
-        .definition
-        .map_or(heff_syntax::ast::Name { text: "default", span: Span::default() }, |id| checker.modules[id].name);
+    let name = checker.own_name();
     let mut eraser = Eraser::new(checker, name.span);
     let body = eraser.value(value);
     let (variables, parameters): (Vec<_>, Vec<_>) = eraser.free.iter().copied().unzip();
@@ -126,8 +124,7 @@ impl<'a, 'q> Eraser<'a, 'q> {
 
     fn abandon(&self, offset: u32) -> ir::Term {
         let module = &self.checker.modules[self.checker.module];
-        let (line, column) =
-            Lines::new(&module.text()[..module.text().floor_char_boundary(offset as usize)]).position(offset);
+        let (line, column) = self.checker.queries.lines(module.id).position(offset);
         ir::Term::Abandon(format!("abandoned at {}:{line}:{column}", module.source.path).into())
     }
 
@@ -328,7 +325,7 @@ impl<'a, 'q> Eraser<'a, 'q> {
                 self.make(id, 0, fields)
             }
             ValueKind::Refined(inner, _) => self.value(inner),
-            ValueKind::Small(term, environment) if environment.0.is_none() => self.term(term),
+            ValueKind::Small(term, environment) if environment.oldest().is_none() => self.term(term),
             ValueKind::Small(term, environment) => {
                 self.environments.push(environment);
                 let erased = self.term(term);

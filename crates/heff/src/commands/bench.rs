@@ -74,8 +74,9 @@ impl Bench {
                 }
                 let findings = report::check(program, files.len(), true);
                 findings.print();
+                let spoiled = findings.spoiled(program);
                 for module in &program.modules().all()[..files.len()] {
-                    if findings.spoil(program, module.id) {
+                    if spoiled.contains(&module.id) {
                         tally.failed += 1;
                     } else if let Some(executable) = build(program, &workspace, module.id)? {
                         self.measure(module, &executable, &options.pattern, &mut tally)?;

@@ -28,10 +28,11 @@ impl Doc {
             Program::with(&workspace.load(&files)?, |program| {
                 let findings = report::check(program, files.len(), false);
                 findings.print();
+                let spoiled = findings.spoiled(program);
                 for module in &program.modules().all()[..files.len()] {
                     let source = module.source;
                     let is_hidden = source.origin == Origin::Library && source.name.starts_with("internal.");
-                    if findings.spoil(program, module.id) {
+                    if spoiled.contains(&module.id) {
                         status = ExitCode::FAILURE;
                     } else if !is_hidden && source.origin != Origin::Manifest {
                         pages.push(reference::page(program, module.id));

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use heff_fmt::Refusal;
-use heff_resolve::{ModuleId, Modules, Source, Sources};
-use heff_workspace::{Workspace, read_source, rewrite, source_files};
+use heff_resolve::{Module, Modules, Source, Sources};
+use heff_workspace::{Workspace, read_source, rewrite};
 use rayon::prelude::*;
 
 use crate::report::Findings;
@@ -27,8 +27,7 @@ pub struct Fmt {
 
 impl Fmt {
     pub fn run(self) -> Result<ExitCode> {
-        let expand = |path: &PathBuf| if path.is_dir() { source_files(path) } else { Ok(vec![path.clone()]) };
-        let files = self.files.iter().map(expand).collect::<Result<Vec<_>>>()?.concat();
+        let files = crate::files::expanded(&self.files)?;
         let mut is_well = true;
         let mut complain = |outcome: Result<bool>| {
             is_well &= outcome.unwrap_or_else(|error| {
@@ -50,15 +49,29 @@ impl Fmt {
         }
         for (workspace, files, roots) in batches {
             let sources = Sources::load(roots, Arc::new(workspace));
-            for ((file, source), formatted) in files.iter().zip(&sources.files).zip(format(&sources, files.len())) {
-                complain(self.deliver(file, source, formatted));
+            let modules = Modules::new(&sources);
+            // Writing waits for the disk, so that is done in parallel too.
+            let format = |(file, module): (&&Path, &Module)| {
+                let formatted = heff_ide::format::format(&modules, module.id);
+                if let Ok(text) = &formatted
+                    && !self.check
+                    && *file != STANDARD_INPUT
+                    && text != module.text()
+                {
+                    rewrite(file, text)?;
+                }
+                Ok(formatted)
+            };
+            let outcomes: Vec<Result<_>> = files.par_iter().zip(modules.all()).map(format).collect();
+            for ((file, source), outcome) in files.iter().zip(&sources.files).zip(outcomes) {
+                complain(outcome.and_then(|formatted| self.report(file, source, formatted)));
             }
         }
         Ok(u8::from(!is_well).into())
     }
 
     /// Whether all is well with the file.
-    fn deliver(&self, file: &Path, source: &Source, formatted: Result<String, Refusal>) -> Result<bool> {
+    fn report(&self, file: &Path, source: &Source, formatted: Result<String, Refusal>) -> Result<bool> {
         let text = match formatted {
             Ok(text) => text,
             Err(Refusal::Syntax(errors)) => {
@@ -71,7 +84,6 @@ impl Fmt {
         match (self.check, file == STANDARD_INPUT) {
             (true, _) if is_changed => writeln!(std::io::stdout(), "{}", file.display())?,
             (false, true) => std::io::stdout().write_all(text.as_bytes())?,
-            (false, false) if is_changed => rewrite(file, text)?,
             _ => {}
         }
         Ok(!(self.check && is_changed))
@@ -86,10 +98,4 @@ fn read(file: &Path) -> Result<(Workspace, Source)> {
     };
     let source = workspace.source(file, text)?;
     Ok((workspace, source))
-}
-
-/// The first `count` files in their new layouts.
-fn format(sources: &Sources, count: usize) -> Vec<Result<String, Refusal>> {
-    let modules = Modules::new(sources);
-    (0..count as u32).into_par_iter().map(|index| heff_ide::format::format(&modules, ModuleId(index))).collect()
 }

@@ -95,13 +95,16 @@ pub(super) fn refuse_pattern(options: &Options, problem: &str) -> ExitCode {
 fn test_files(program: Program, count: usize, options: &Options) -> Vec<FileResult> {
     let roots = &program.modules().all()[..count];
     let mut findings = report::check(program, count, false);
-    let broken: Vec<bool> = roots.iter().map(|module| findings.spoil(program, module.id)).collect();
+    let spoiled = findings.spoiled(program);
     let ordinary: Vec<ModuleId> =
         roots.iter().filter(|module| !expects_errors(module.text())).map(|module| module.id).collect();
     findings.keep_those_of(program, &ordinary);
     findings.print();
-    let test = |(module, broken): (&heff_resolve::Module, bool)| {
-        let checked = match (broken, expects_errors(module.text())) {
+    // Each runner has to load the code for patterns, so one selects for all.
+    let mut selector = Runner::new(&program, options);
+    let selected: Vec<_> = roots.iter().map(|module| selector.selected_examples(module.id)).collect();
+    let test = |(module, examples): (&heff_resolve::Module, Vec<_>)| {
+        let checked = match (spoiled.contains(&module.id), expects_errors(module.text())) {
             (false, false) => Checked::Clean,
             (true, false) => Checked::Broken,
             (true, true) => Checked::BrokenAsExpected,
@@ -110,10 +113,10 @@ fn test_files(program: Program, count: usize, options: &Options) -> Vec<FileResu
         let mut result = FileResult { path: module.source.path.clone(), checked, examples: vec![], tests: vec![] };
         if checked == Checked::Clean {
             let mut runner = Runner::new(&program, options);
-            result.examples = runner.examples(module.id);
+            result.examples = runner.examples(module.id, &examples);
             result.tests = runner.tests(module.id);
         }
         result
     };
-    roots.par_iter().zip(broken).with_max_len(1).map(test).collect()
+    roots.par_iter().zip(selected).with_max_len(1).map(test).collect()
 }

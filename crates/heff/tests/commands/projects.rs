@@ -59,3 +59,39 @@ fn check_takes_a_directory_and_flags_may_come_before_the_command() {
     assert_eq!(sandbox.output(".", "heff -r absent test zoo").stderr, b"heff: no test matches `absent`\n");
     sandbox.fails("shop", "heff get money", "give the package's whole path");
 }
+
+#[test]
+fn only_a_source_that_is_a_broken_link_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.run(".", "heff init shop");
+    sandbox.run("shop/src/shop", "ln -s kim@host.123 .#greeting.hf");
+    sandbox.run("shop/src/shop", "ln -s .. above");
+    sandbox.run("shop", "heff check");
+    sandbox.run("shop/src/shop", "ln -s nowhere lost.hf");
+    sandbox.fails("shop", "heff check", "lost.hf");
+}
+
+#[test]
+fn a_pipe_is_written_to_and_stays_a_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.run(".", "heff init shop");
+    sandbox.run(".", "mkfifo pipe");
+    let pipe = sandbox.path("pipe");
+    let reader = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
+    sandbox.run(".", "heff compile shop/app/shop/main.hf pipe --backend=c");
+    assert!(!sandbox.path("pipe").is_file());
+    assert!(reader.join().unwrap().contains("Hello"));
+}
+
+#[test]
+fn every_one_of_many_open_imports_is_searched() {
+    let sandbox = Sandbox::new();
+    (0..70).for_each(|n| {
+        sandbox.write(&format!("m{n}.hf"), &format!("module m{n}\nv{n}, all : Int\nv{n} = {n}\nall = 0\n"))
+    });
+    let imports: String = (0..70).map(|n| format!("import m{n}\n")).collect();
+    sandbox.write("sum.hf", &format!("module sum\n{imports}-- >>> id v1 + v69\n-- 70\n"));
+    assert!(sandbox.run(".", "heff test sum.hf").contains("1/1 expectations hold"));
+    sandbox.replace("sum.hf", "v1 +", "all +");
+    sandbox.fails(".", "heff check sum.hf", "`all` is in both `m0` and `m1`");
+}

@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 
 use crate::{Outcome, accepted, refused};
 
-fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
+pub fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
 }
 
@@ -50,7 +50,7 @@ pub fn trials() -> Vec<Trial> {
     cases.map(|(name, source)| Trial::test(format!("extremes::{name}"), move || holds(&source))).into()
 }
 
-fn holds(source: &str) -> Outcome {
+pub fn holds(source: &str) -> Outcome {
     let directory = tempfile::tempdir()?;
     let path = directory.path().join("extreme.hf");
     std::fs::write(&path, format!("module extreme\n\n{source}\n"))?;

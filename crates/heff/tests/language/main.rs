@@ -9,6 +9,7 @@
 mod accepted;
 mod engine;
 mod extremes;
+mod growth;
 #[path = "../machine/mod.rs"]
 mod machine;
 mod manual;
@@ -48,6 +49,7 @@ fn main() {
         manual::trials(),
         node::trials(),
         extremes::trials(),
+        growth::trials(),
         random::trials(),
         mutations::trials(),
     ];

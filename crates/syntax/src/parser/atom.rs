@@ -118,7 +118,7 @@ impl<'a> Parser<'a> {
 
     fn setting(&mut self, is_copy: bool) -> Setting<'a> {
         let mut field = Some(self.defined_name("a field's name"));
-        let path = self.many(|parser| field.take().or_else(|| parser.at_dot().then(|| parser.dotted_name())));
+        let path = self.many_nested(|parser| field.take().or_else(|| parser.at_dot().then(|| parser.dotted_name())));
         if let [first, .., last] = path
             && !is_copy
         {

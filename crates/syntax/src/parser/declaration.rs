@@ -17,7 +17,7 @@ pub(super) enum Place {
 impl<'a> Parser<'a> {
     pub(super) fn declaration(&mut self, place: Place) -> Declaration<'a> {
         let first = self.at;
-        let kind = self.nested(|_| DeclarationKind::Broken(None), |parser| parser.declaration_kind(place));
+        let kind = self.nested(|_| DeclarationKind::Broken, |parser| parser.declaration_kind(place));
         Declaration { span: self.span_from(first), doc: self.doc_above(first), kind }
     }
 
@@ -49,7 +49,7 @@ impl<'a> Parser<'a> {
                     Place::Mutual => "a function, `data` or `type`",
                     Place::Where => "a signature or an equation",
                 });
-                DeclarationKind::Broken(None)
+                DeclarationKind::Broken
             }
         }
     }
@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
         self.expect(T::Colon);
         let ty = self.type_expression();
         if names.is_empty() {
-            return DeclarationKind::Broken(None);
+            return DeclarationKind::Broken;
         }
         DeclarationKind::Signature(self.arena.alloc(Signature { role, names, ty }))
     }

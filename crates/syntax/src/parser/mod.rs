@@ -30,7 +30,7 @@ use layout::Context;
 /// How deep expressions, patterns and statements may nest. Parsing that deep takes a stack of tens of megabytes.
 pub const MAX_DEPTH: u32 = 20_000;
 
-/// The longest text that is parsed, in bytes.
+/// The longest text that is parsed, in bytes. Offsets are 32 bits wide, and no file that people write comes near this.
 pub const MAX_FILE_SIZE: usize = 256 << 20;
 
 /// All that parsing a text gives.
@@ -238,13 +238,25 @@ impl<'a> Parser<'a> {
     /// Reads something that may hold more of its kind.
     fn nested<Node>(&mut self, missing: fn(&Self) -> Node, read: impl FnOnce(&mut Self) -> Node) -> Node {
         if self.depth >= MAX_DEPTH {
-            let message = format!("this is nested deeper than the limit of {MAX_DEPTH} levels");
-            self.halt(Diagnostic::new("E0150", self.token().span, message));
+            self.refuse(format!("this is nested deeper than the limit of {MAX_DEPTH} levels"));
             return missing(self);
         }
         self.depth += 1;
         let node = read(self);
         self.depth -= 1;
         node
+    }
+
+    /// As [`Parser::many`], for items of which each has the rest inside it, as a parameter has.
+    fn many_nested<Item: Copy>(&mut self, mut item: impl FnMut(&mut Self) -> Option<Item>) -> &'a [Item] {
+        let mut count = 0;
+        self.many(|parser| {
+            let next = item(parser)?;
+            count += 1;
+            if count > MAX_DEPTH {
+                parser.refuse(format!("there are more of these in a row than the limit of {MAX_DEPTH}"));
+            }
+            Some(next)
+        })
     }
 }

@@ -2,11 +2,7 @@
 
 use super::Parser;
 use crate::ast::{Passing, Pattern, PatternKind};
-use crate::token::TokenKind as T;
-
-pub(super) fn is_capitalised(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_uppercase())
-}
+use crate::token::{TokenKind as T, is_capitalised};
 
 impl<'a> Parser<'a> {
     fn pattern_from(&self, first: usize, kind: PatternKind<'a>) -> Pattern<'a> {
@@ -94,7 +90,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn parameters(&mut self) -> &'a [Pattern<'a>] {
-        self.many(|parser| parser.hidden_parameter().or_else(|| parser.pattern_atom()))
+        self.many_nested(|parser| parser.hidden_parameter().or_else(|| parser.pattern_atom()))
     }
 
     /// `{a}`, `{a b : T}` or `{{eq}}`, if that is next and not a record pattern.

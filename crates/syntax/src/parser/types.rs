@@ -3,12 +3,12 @@
 use heff_base::Diagnostic;
 
 use super::Parser;
-use super::pattern::is_capitalised;
+
 use crate::ast::{
     Binder, DeclarationKind, ExprKind, FieldDeclaration, Name, Passing, Path, TypeBody, TypeDeclaration, TypeParameter,
     Variant,
 };
-use crate::token::{BUILT_IN_TYPES, TokenKind as T};
+use crate::token::{BUILT_IN_TYPES, TokenKind as T, is_capitalised};
 
 impl<'a> Parser<'a> {
     pub(super) fn type_declaration(&mut self) -> DeclarationKind<'a> {
@@ -19,9 +19,9 @@ impl<'a> Parser<'a> {
         }
         let name = self.name("a type's name");
         if self.halted {
-            return DeclarationKind::Broken(None);
+            return DeclarationKind::Broken;
         }
-        let parameters = self.many(Self::type_parameter);
+        let parameters = self.many_nested(Self::type_parameter);
         let body = match keyword {
             T::Data => TypeBody::Data(if self.eat(T::Equals) { self.variants() } else { &[] }),
             T::Theory if self.eat(T::Where) && self.peek() != T::End => {
@@ -67,7 +67,7 @@ impl<'a> Parser<'a> {
 
     /// `a b _`. There are none only after an error.
     pub(super) fn bound_names(&mut self) -> &'a [Name<'a>] {
-        let names = self.many(|parser| matches!(parser.peek(), T::Name | T::Underscore).then(|| parser.bump()));
+        let names = self.many_nested(|parser| matches!(parser.peek(), T::Name | T::Underscore).then(|| parser.bump()));
         if names.is_empty() {
             self.expected("a name");
         }

@@ -1,20 +1,25 @@
 //! The queries over a program, each computed at most once for a definition and safe to ask from any thread.
 
+mod diagnose;
+mod example;
+mod instances;
+mod observe;
+
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bumpalo::Bump;
-use heff_base::{Diagnostic, Span};
+use heff_base::{Diagnostic, Lines, Span};
 use heff_ir::Family;
 use heff_ir::term::{Definition, Definitions, Global};
 use heff_resolve::{DefinitionId, DefinitionKind, ModuleId, Modules, Sources};
-use heff_syntax::ast::{Example, TypeBody};
-use rayon::prelude::*;
+use heff_syntax::ast::TypeBody;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::check::observe::{Observations, Watch};
-use crate::check::{Checker, InstanceKey, TypeKey};
+pub use self::example::CheckedExample;
+use self::instances::InstanceIndex;
+use crate::check::{Checker, InstanceKey};
 use crate::erase;
 use crate::known::Known;
 use crate::term::{Declared, Sort, Term, TypeId};
@@ -41,20 +46,19 @@ pub(crate) struct Statics<'a> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// An instance, with the head of its first argument.
-type Indexed = (Option<TypeKey>, DefinitionId);
-type InstanceIndex = FxHashMap<Option<TypeKey>, Vec<Indexed>>;
-
 /// A [`Program`] as a check sees it. The trait lets a check borrow it for less than its whole life.
 pub(crate) trait Queries {
     fn modules(&self) -> &Modules<'_>;
     fn known(&self) -> &Known;
     /// Nothing if it is needed for itself.
     fn signature(&self, id: DefinitionId) -> Option<&Signature<'_>>;
-    fn static_value(&self, id: DefinitionId) -> Term<'_>;
+    /// Nothing if it is needed for itself.
+    fn static_value(&self, id: DefinitionId) -> Option<Term<'_>>;
     fn declared(&self, id: TypeId) -> Option<Declared<'_>>;
-    /// The instances of a theory that a module's imports give it.
-    fn imported_instances(&self, module: ModuleId, theory: Option<TypeKey>) -> &[Indexed];
+    /// Only the check of a body may ask, as no signature needs one.
+    fn own_instances(&self, module: ModuleId) -> &InstanceIndex;
+    fn imported_instances(&self, module: ModuleId) -> &InstanceIndex;
+    fn lines(&self, module: ModuleId) -> &Lines<'_>;
     /// The library modules that expose a name.
     fn exposers(&self, name: &str) -> Vec<String>;
     fn family(&self, id: TypeId, make: &dyn Fn() -> Family) -> Arc<Family>;
@@ -71,6 +75,15 @@ struct Answers<'p> {
     code: OnceLock<Box<(Definition, Vec<Diagnostic>)>>,
 }
 
+/// Each is made when it is first asked for: most of an editor's requests reach few modules.
+#[derive(Default)]
+struct ModuleAnswers<'p> {
+    definitions: OnceLock<Vec<Answers<'p>>>,
+    own_instances: OnceLock<InstanceIndex>,
+    imported_instances: OnceLock<InstanceIndex>,
+    lines: OnceLock<Lines<'p>>,
+}
+
 struct Tables<'p> {
     sources: &'p Sources,
     arena: &'p Arena,
@@ -80,9 +93,7 @@ struct Tables<'p> {
     firsts: Vec<u32>,
     /// How many definitions there are.
     count: u32,
-    /// For each module, made when it is first asked about: most of an editor's requests reach few.
-    answers: Vec<OnceLock<Vec<Answers<'p>>>>,
-    instances: Vec<OnceLock<InstanceIndex>>,
+    answers: Vec<ModuleAnswers<'p>>,
     families: Mutex<FxHashMap<TypeId, Arc<Family>>>,
     unnamed: boxcar::Vec<Definition>,
     bodies: AtomicUsize,
@@ -90,15 +101,6 @@ struct Tables<'p> {
 
 #[derive(Clone, Copy)]
 pub struct Program<'p>(&'p Tables<'p>);
-
-/// A doc test or a watch, ready to run.
-pub struct CheckedExample {
-    /// Absent if it has an error.
-    pub expression: Option<Global>,
-    /// Present if the expectation is an expression of the same type.
-    pub expectation: Option<Global>,
-    pub diagnostics: Vec<Diagnostic>,
-}
 
 thread_local! {
     /// The addresses of the answers that this thread is computing.
@@ -140,8 +142,7 @@ impl Program<'_> {
             known: Known::new(&modules),
             firsts,
             count,
-            answers: modules.all().iter().map(|_| OnceLock::new()).collect(),
-            instances: modules.all().iter().map(|_| OnceLock::new()).collect(),
+            answers: modules.all().iter().map(|_| ModuleAnswers::default()).collect(),
             modules,
             families: Mutex::default(),
             unnamed: boxcar::Vec::new(),
@@ -198,9 +199,13 @@ impl<'p> Program<'p> {
         Global(self.0.count + self.0.unnamed.push(definition) as u32)
     }
 
+    fn of_module(self, module: ModuleId) -> &'p ModuleAnswers<'p> {
+        &self.0.answers[module.0 as usize]
+    }
+
     fn answers(self, id: DefinitionId) -> &'p Answers<'p> {
         let blank = || self.modules()[id.module].ids().map(|_| Answers::default()).collect();
-        &self.0.answers[id.module.0 as usize].get_or_init(blank)[id.index as usize]
+        &self.of_module(id.module).definitions.get_or_init(blank)[id.index as usize]
     }
 
     /// A check whose results live as long as the program.
@@ -270,154 +275,12 @@ impl<'p> Program<'p> {
             || self.signature(id).is_some_and(|signature| signature.sort == Sort::Type)
     }
 
-    /// What is wrong with one definition. With `to_run`, its erased code is kept too.
-    pub fn check_definition(self, id: DefinitionId, to_run: bool) -> Vec<Diagnostic> {
-        let mut diagnostics = self.signature(id).map(|signature| signature.diagnostics.clone()).unwrap_or_default();
-        if self.is_type(id) {
-            diagnostics.extend(self.statics(id).into_iter().flat_map(|statics| statics.diagnostics.iter().cloned()));
-        } else if to_run {
-            diagnostics.extend(self.code(id).1.iter().cloned());
-        } else {
-            diagnostics.extend(self.briefly(id.module, 0, |checker| {
-                checker.body(id);
-                std::mem::take(&mut checker.diagnostics)
-            }));
-        }
-        diagnostics
-    }
-
-    /// Everything that is wrong with a module, in the order of its text. With `to_run`, its erased code is kept too.
-    pub fn check_module(self, id: ModuleId, to_run: bool) -> Vec<Diagnostic> {
-        let module = &self.modules()[id];
-        let definitions = (0..module.definitions.len() as u32).into_par_iter().with_min_len(32);
-        let mut found: Vec<_> = definitions
-            .flat_map_iter(|index| self.check_definition(DefinitionId { module: id, index }, to_run))
-            .collect();
-        found.extend((0..module.file().examples.len()).flat_map(|index| self.check_example(id, index)));
-        self.assemble(id, found)
-    }
-
-    /// What is wrong with a doc test or a watch, by its position among the module's.
-    pub fn check_example(self, module: ModuleId, index: usize) -> Vec<Diagnostic> {
-        self.briefly(module, self.visible_to(module, &self.modules()[module].file().examples[index]), |checker| {
-            checker.example(index);
-            std::mem::take(&mut checker.diagnostics)
-        })
-    }
-
-    /// Adds a module's own diagnostics to those of its definitions and examples, and leaves out what only repeats.
-    pub fn assemble(self, id: ModuleId, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let module = &self.modules()[id];
-        found.extend(module.diagnostics().chain(&self.modules().fixities(id).diagnostics).cloned());
-        // The tree of a declaration with a syntax error is a guess.
-        let spoiled = module.source.parsed.spoiled();
-        let is_spoiled = |span: Span| {
-            spoiled[..spoiled.partition_point(|bad| bad.start <= span.start)]
-                .last()
-                .is_some_and(|bad| span.start <= bad.end)
-        };
-        found.retain(|diagnostic| !is_spoiled(diagnostic.span));
-        found.extend(module.source.parsed.diagnostics().iter().cloned());
-        found.sort_by_key(|diagnostic| (diagnostic.span.start, diagnostic.code));
-        found.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.code));
-        found
-    }
-
-    /// A watch sees what is above it, and a doc test its own definition too.
-    pub fn visible_to(self, module: ModuleId, example: &Example) -> u32 {
-        let definitions = &self.modules()[module].definitions;
-        let mut seen = definitions
-            .iter()
-            .position(|definition| definition.span.start > example.span.start)
-            .unwrap_or(definitions.len());
-        if example.is_doc_test {
-            let start = definitions.get(seen).map(|documented| documented.span.start);
-            seen += definitions[seen..]
-                .iter()
-                .take_while(|definition| definition.derived || Some(definition.span.start) == start)
-                .count();
-        }
-        seen.checked_sub(1).map_or(0, |last| definitions[last].group.end)
-    }
-
-    /// Checks and erases a doc test or a watch, by its position among the module's.
-    pub fn example(self, module: ModuleId, index: usize) -> CheckedExample {
-        let example = &self.modules()[module].file().examples[index];
-        self.briefly(module, self.visible_to(module, example), |checker| {
-            checker.keeps_code = true;
-            let (term, ty) = checker.example(index);
-            let diagnostics = std::mem::take(&mut checker.diagnostics);
-            let expectation = checker.expectation(index, ty);
-            let mut add = |term| self.define(erase::definition(checker, "example", example.span, term, ty));
-            let expression = (!diagnostics.iter().any(Diagnostic::is_error)).then(|| add(term));
-            CheckedExample { expression, expectation: expression.and(expectation).map(add), diagnostics }
-        })
-    }
-
-    /// Checks the definitions and examples of a module that touch `within`, and gives what was seen on the way.
-    pub fn observe(self, module: ModuleId, within: Span, watch: Watch) -> Observations {
-        self.observe_where(module, |span| span.start <= within.end && within.start <= span.end, watch)
-    }
-
-    /// The same for the definitions and examples whose spans pass a test.
-    pub fn observe_where(self, module: ModuleId, touches: impl Fn(Span) -> bool, watch: Watch) -> Observations {
-        let mut observations = Observations::default();
-        for id in self.modules()[module].ids().filter(|&id| touches(self.modules()[id].span)) {
-            self.observe_definition(id, watch, &mut observations);
-        }
-        let examples = self.modules()[module].file().examples.iter().enumerate();
-        for (index, example) in examples.filter(|(_, example)| touches(example.whole())) {
-            self.briefly(module, self.visible_to(module, example), |checker| {
-                checker.observed(watch, &mut observations, |checker| {
-                    let (_, ty) = checker.example(index);
-                    checker.expectation(index, ty);
-                });
-            });
-        }
-        observations
-    }
-
-    /// Adds what is seen in one definition, unless `deriving` wrote it.
-    pub fn observe_definition(self, id: DefinitionId, watch: Watch, into: &mut Observations) {
-        if self.modules()[id].derived {
-            return;
-        }
-        let mut run = |check: &dyn for<'q> Fn(&mut Checker<'q>)| {
-            self.briefly(id.module, 0, |checker| checker.observed(watch, into, check));
-        };
-        run(&|checker| drop(checker.signature(id)));
-        match self.modules()[id].type_body() {
-            Some(TypeBody::Alias(_)) => {}
-            Some(_) => run(&|checker| drop(checker.statics(id))),
-            None => run(&|checker| _ = checker.body(id)),
-        }
-    }
-
     /// A definition's type, as its own module would write it.
     pub fn show_type(self, id: DefinitionId) -> String {
         self.briefly(id.module, 0, |checker| {
             let ty = checker.type_of(id);
             checker.show(ty)
         })
-    }
-
-    fn instance_index(self, module: ModuleId) -> &'p InstanceIndex {
-        let compute = || {
-            let mut index = InstanceIndex::default();
-            for source in self.modules().instance_sources(module) {
-                for id in self.modules()[source].instances.iter().map(|&index| DefinitionId { module: source, index }) {
-                    if let Some(key) = self
-                        .signature(id)
-                        .and_then(|signature| signature.instance)
-                        .filter(|_| self.modules().can_see(module, id))
-                    {
-                        index.entry(key.theory).or_default().push((key.first, id));
-                    }
-                }
-            }
-            index
-        };
-        remembered(&self.0.instances[module.0 as usize], compute).expect("imports have no cycle")
     }
 }
 
@@ -434,17 +297,27 @@ impl Queries for Program<'_> {
         Program::signature(*self, id)
     }
 
-    fn static_value(&self, id: DefinitionId) -> Term<'_> {
+    fn static_value(&self, id: DefinitionId) -> Option<Term<'_>> {
         let is_large = Program::signature(*self, id).is_some_and(|signature| signature.sort != Sort::Small);
-        is_large.then(|| self.statics(id)).flatten().map_or(Term::Error, |statics| statics.value)
+        if is_large { self.statics(id).map(|statics| statics.value) } else { Some(Term::Error) }
     }
 
     fn declared(&self, id: TypeId) -> Option<Declared<'_>> {
         self.statics(id.definition)?.types.iter().find(|declared| declared.id == id).copied()
     }
 
-    fn imported_instances(&self, module: ModuleId, theory: Option<TypeKey>) -> &[Indexed] {
-        self.instance_index(module).get(&theory).map_or(&[], Vec::as_slice)
+    fn own_instances(&self, module: ModuleId) -> &InstanceIndex {
+        let index = || InstanceIndex::new(*self, self.0.modules[module].instances());
+        remembered(&self.of_module(module).own_instances, index).expect("no signature needs a body")
+    }
+
+    fn imported_instances(&self, module: ModuleId) -> &InstanceIndex {
+        let index = || InstanceIndex::new(*self, self.0.modules.imported_instances(module));
+        remembered(&self.of_module(module).imported_instances, index).expect("imports have no cycle")
+    }
+
+    fn lines(&self, module: ModuleId) -> &Lines<'_> {
+        self.of_module(module).lines.get_or_init(|| Lines::new(self.0.modules[module].text()))
     }
 
     fn exposers(&self, name: &str) -> Vec<String> {
