@@ -5,13 +5,14 @@
 
 use heff_base::Span;
 use heff_elab::{Candidates, Program, Watch};
-use heff_resolve::Sources;
+use heff_resolve::{Contents, ModuleId, Sources};
 use heff_syntax::ast::{Role, TypeBody};
 use heff_syntax::{BUILT_IN_TYPES, KEYWORDS, is_operator, lex};
 use rustc_hash::FxHashSet;
 
 use crate::interface::one_line;
 use crate::mention::kind_of;
+use crate::reference::blocks;
 use crate::text::{PROBE, distance, fits, with_inserted, word_before};
 use crate::{Kind, Position};
 
@@ -20,6 +21,8 @@ pub struct Item {
     pub label: String,
     pub kind: Kind,
     pub detail: String,
+    /// The module of a definition that has a doc comment. [`documentation`] gives it when the item is looked at.
+    pub documented_in: Option<ModuleId>,
 }
 
 /// The items, likeliest first, and the text that one replaces.
@@ -29,11 +32,11 @@ pub struct Completions {
 }
 
 fn plain(kind: Kind) -> impl Fn(&str) -> Item {
-    move |label| Item { label: label.into(), kind, detail: String::new() }
+    move |label| Item { label: label.into(), kind, detail: String::new(), documented_in: None }
 }
 
 fn typed(kind: Kind) -> impl Fn((String, String)) -> Item {
-    move |(label, detail)| Item { label, kind, detail }
+    move |(label, detail)| Item { label, kind, detail, documented_in: None }
 }
 
 fn globals(program: Program, at: Position, alias: Option<&str>, visible: u32, prefix: &str) -> Vec<Item> {
@@ -46,7 +49,7 @@ fn globals(program: Program, at: Position, alias: Option<&str>, visible: u32, pr
             let (label, kind) = (definition.name.text.into(), kind_of(definition));
             let detail =
                 definition.signature().map(|ty| one_line(modules[id.module].text(), ty.span)).unwrap_or_default();
-            items.push(Item { label, kind, detail });
+            items.push(Item { label, kind, detail, documented_in: definition.doc.map(|_| id.module) });
         }
         if let Some(TypeBody::Data(tags)) = definition.type_body().filter(|_| modules.can_see_tags(at.module, id)) {
             items.extend(tags.iter().map(|tag| typed(Kind::Tag)((tag.name.text.into(), definition.name.text.into()))));
@@ -130,4 +133,10 @@ pub fn complete(sources: &Sources, at: Position, importable: impl FnOnce() -> Ve
     let typed = &text[replaced.range()];
     items.sort_by_key(|item| distance(typed, &item.label));
     Completions { replaced, items }
+}
+
+/// The doc comment of a file's definition, in Markdown.
+pub fn documentation(file: &Contents, name: &str) -> Option<String> {
+    let definition = file.outline().definitions.iter().find(|definition| definition.name.text == name)?;
+    Some(blocks(&file.text()[definition.doc?.range()]).join("\n\n"))
 }

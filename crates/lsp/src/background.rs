@@ -24,7 +24,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Toolchain;
 use crate::client::Client;
-use crate::files::{Files, Project, is_own, projects};
+use crate::files::{Files, Project, projects};
+use crate::library::is_own;
 use crate::publish::Publisher;
 use crate::server::Event;
 use crate::watcher::Watcher;

@@ -1,14 +1,12 @@
 //! The editor at the other end: what it can do, and sending to it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use lsp_server::{ErrorCode, Message, Notification, RequestId, Response};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::Value;
 
 use crate::positions::Encoding;
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+use crate::uri::path_of;
 
 #[derive(Clone, Default)]
 pub struct Client {
@@ -30,23 +28,6 @@ impl Client {
             folders,
         }
     }
-}
-
-/// The path of a `file:` URI, with no link among the directories that exist.
-pub fn path_of(uri: &Value) -> Option<PathBuf> {
-    let rest = uri.as_str()?.strip_prefix("file:")?;
-    let rest = rest.strip_prefix("//").map_or(rest, |rest| rest.strip_prefix("localhost").unwrap_or(rest));
-    let path = PathBuf::from(&*percent_decode_str(rest).decode_utf8().ok()?);
-    let resolve = |directory: &Path| {
-        let (mut resolved, rest) = (directory.canonicalize().ok()?, path.strip_prefix(directory).ok()?);
-        resolved.extend(rest);
-        Some(resolved)
-    };
-    path.ancestors().skip(usize::from(!path.is_dir())).find_map(resolve)
-}
-
-pub fn uri_of(path: &Path) -> String {
-    format!("file://{}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED))
 }
 
 /// An editor that has gone also closes our input, which ends the server. So a failure here needs no handling.

@@ -4,22 +4,21 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Context, Result};
-use heff_build::cache;
+
 use heff_resolve::{Contents, Locate, Origin, Source, Sources};
-use heff_workspace::{Library, Workspace, read_source, source_files};
+use heff_workspace::{EMBEDDED, Library, Workspace, read_source, source_files};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::client::uri_of;
+use crate::library::openable;
+use crate::uri::uri_of;
 
 /// The directories of a project that hold its modules.
 pub const DIRECTORIES: [&str; 4] = ["src", "app", "test", "bench"];
 const MOST_LOADED: usize = 4;
-/// How the path of a file of the embedded library starts.
-const EMBEDDED: &str = "<library>/";
 
 #[derive(Clone)]
 pub struct Document {
@@ -68,44 +67,6 @@ fn changed(file: &std::fs::Metadata) -> (i64, i64) {
     return (std::os::windows::fs::MetadataExt::last_write_time(file).cast_signed(), 0);
 }
 
-/// Where the embedded library is written out, for editors to open.
-fn library_copy() -> &'static Path {
-    static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
-    DIRECTORY.get_or_init(|| {
-        let library = Library::Embedded;
-        let texts = library.files().into_iter().filter_map(|file| library.read(file.to_str()?));
-        let shared = cache::shared_directory(&std::env::temp_dir());
-        shared.canonicalize().unwrap_or(shared).join("library").join(cache::key(texts))
-    })
-}
-
-/// The path at which an editor can open a file. The library is written out whole, as its files import each other.
-pub fn openable(path: &str) -> PathBuf {
-    let Some(inside) = path.strip_prefix(EMBEDDED) else { return path.into() };
-    let (directory, library) = (library_copy(), Library::Embedded);
-    let is_there = |file: &str| std::fs::read_to_string(directory.join(file)).ok() == library.read(file);
-    if !is_there(inside) {
-        for file in library.files().iter().filter_map(|file| file.to_str()).filter(|file| !is_there(file)) {
-            let path = directory.join(file);
-            let made = std::fs::create_dir_all(path.parent().unwrap_or(directory)).map_err(anyhow::Error::from);
-            if let Err(error) = made.and_then(|()| {
-                cache::ensure(&path, |to| Ok(std::fs::write(to, library.read(file).unwrap_or_default())?))
-            }) {
-                eprintln!("heff: cannot write {}: {error:#}", path.display());
-            }
-        }
-    }
-    directory.join(inside)
-}
-
-/// Whether a file is the user's to change: not of the library that heff has, nor of a package that was fetched.
-pub fn is_own(source: &Source) -> bool {
-    let path = Path::new(&source.path);
-    let is_copy =
-        source.origin == Origin::Library && (source.path.starts_with(EMBEDDED) || path.starts_with(library_copy()));
-    !is_copy && !std::fs::metadata(path).is_ok_and(|file| file.permissions().readonly())
-}
-
 impl Files {
     fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().expect("nothing panics under this lock")
@@ -137,6 +98,14 @@ impl Files {
         let parsed = Contents::new(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text));
         self.cache().disk.insert(path.into(), (now, parsed.clone()));
         Ok(parsed)
+    }
+
+    /// The same by the path of a source, which may be one of the embedded library that has been loaded.
+    pub fn of_source(&self, path: &str) -> Option<Arc<Contents>> {
+        match path.starts_with(EMBEDDED) {
+            true => Some(self.cache().embedded.values().flatten().find(|source| source.path == path)?.parsed.clone()),
+            false => self.parsed(Path::new(path)).ok(),
+        }
     }
 
     /// The surroundings of a file or a directory, which need not exist yet.

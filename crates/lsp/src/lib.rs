@@ -6,10 +6,12 @@
 mod background;
 mod client;
 mod files;
+mod library;
 mod positions;
 mod publish;
 mod requests;
 mod server;
+mod uri;
 mod waiting;
 mod watcher;
 

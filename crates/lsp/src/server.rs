@@ -16,10 +16,11 @@ use serde_json::{Value, json};
 
 use crate::Toolchain;
 use crate::background::{Background, Counts, Report};
-use crate::client::{Client, answer, path_of, refuse};
+use crate::client::{Client, answer, refuse};
 use crate::files::{Document, Files};
 use crate::positions::Positions;
 use crate::requests::{self, Asked};
+use crate::uri::path_of;
 use crate::waiting::Search;
 
 pub enum Event {

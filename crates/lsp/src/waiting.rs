@@ -8,7 +8,8 @@ use lsp_server::RequestId;
 use serde_json::{Value, json};
 
 use crate::client::{answer, notify};
-use crate::files::{Files, openable};
+use crate::files::Files;
+use crate::library::openable;
 use crate::positions::{Encoding, Positions};
 
 pub struct Search {

@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, anyhow, bail};
 use heff_base::{Fix, Span};
 use heff_elab::Program;
-use heff_ide::completion::{Completions, Item};
+use heff_ide::completion::{Completions, Item, documentation};
 use heff_ide::format::Refusal;
 use heff_ide::{Kind, Position, actions};
 use heff_resolve::{Origin, Source};
 use heff_syntax::Parsed;
 use serde_json::{Value, json};
 
-use super::{Asked, OWN, Reach};
-use crate::files::{Project, is_own};
+use super::{Asked, OWN, Reach, markdown};
+use crate::files::Project;
+use crate::library::is_own;
 use crate::positions::object;
 use crate::publish::diagnostic;
 
@@ -41,7 +42,7 @@ pub fn completion(asked: &Asked) -> Result<Value> {
     });
     // An editor finds the start of a plain word by itself.
     let is_word = positions.text[replaced.range()].bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let convert = |(rank, Item { label, kind, detail })| {
+    let convert = |(rank, Item { label, kind, detail, documented_in })| {
         let edit = (!is_word).then(|| positions.edit(replaced, &label));
         let (kind, order) = (item_kind(kind).into(), format!("{rank:05}").into());
         let mut item =
@@ -49,9 +50,22 @@ pub fn completion(asked: &Asked) -> Result<Value> {
         if let Some(edit) = edit {
             item["textEdit"] = edit;
         }
+        if let Some(module) = documented_in {
+            item["data"] = sources.files[module.0 as usize].path.as_str().into();
+        }
         item
     };
     Ok(object([("isIncomplete", false.into()), ("items", items.into_iter().enumerate().map(convert).collect())]))
+}
+
+/// Adds the doc comment to an item, from the file that its `data` names.
+pub fn resolve_completion(asked: &Asked) -> Result<Value> {
+    let mut item = asked.params.clone();
+    let file = item["data"].as_str().and_then(|path| asked.files.of_source(path));
+    if let Some(text) = file.zip(item["label"].as_str()).and_then(|(file, name)| documentation(&file, name)) {
+        item["documentation"] = markdown(&text);
+    }
+    Ok(item)
 }
 
 pub fn format(asked: &Asked) -> Result<Value> {

@@ -16,9 +16,10 @@ use heff_resolve::{ModuleId, Sources};
 pub use navigation::implementation;
 use serde_json::{Value, json};
 
-use crate::client::{Client, path_of};
+use crate::client::Client;
 use crate::files::{Files, Project};
 use crate::positions::{Positions, object};
+use crate::uri::path_of;
 
 /// The document that a request is about is the first module of its program.
 const OWN: ModuleId = ModuleId(0);
@@ -43,6 +44,7 @@ pub fn handler(method: &str) -> Option<fn(&Asked) -> Result<Value>> {
         "textDocument/documentSymbol" => navigation::outline,
         "workspace/symbol" => navigation::symbols,
         "textDocument/completion" => editing::completion,
+        "completionItem/resolve" => editing::resolve_completion,
         "textDocument/formatting" => editing::format,
         "textDocument/codeAction" => editing::actions,
         "textDocument/prepareRename" => editing::prepare_rename,
@@ -68,7 +70,7 @@ pub fn capabilities(client: &Client) -> Value {
         "documentHighlightProvider": true,
         "documentSymbolProvider": true,
         "workspaceSymbolProvider": true,
-        "completionProvider": { "triggerCharacters": ["."] },
+        "completionProvider": { "triggerCharacters": ["."], "resolveProvider": true },
         "documentFormattingProvider": true,
         "codeActionProvider": { "codeActionKinds": ["quickfix", "refactor.rewrite"] },
         "renameProvider": { "prepareProvider": true },

@@ -166,3 +166,32 @@ fn memory_is_flat_over_ten_thousand_edits() {
     assert!(late < early + 16_000, "from {early} kB to {late} kB");
     editor.finish();
 }
+
+#[test]
+fn a_pattern_follows_the_body_of_its_operator() {
+    let text = "module shop\n\n(+:) : Int -> List Int -> List Int\n(+:) = Cons\n\nf : List Int -> Int\nf (x +: _) = x\nf _ = 0\n";
+    let sandbox = project(&[("src/shop.hf", text)]);
+    let mut editor = Editor::start(&sandbox);
+    editor.open_saved("src/shop.hf");
+    editor.settle();
+    assert_eq!(editor.diagnostics(), [""; 0]);
+    editor.replace("src/shop.hf", "Cons", "(::)");
+    editor.settle();
+    assert!(editor.diagnostics().concat().contains("E0203"));
+    editor.finish();
+}
+
+#[test]
+fn a_completion_gets_its_doc_comment_when_it_is_looked_at() {
+    let text = "module shop\n\n-- | Just one.\nfirst : Int\nfirst = 1\n\ntwo : Int\ntwo = f -- here\n";
+    let sandbox = project(&[("src/shop.hf", text)]);
+    let mut editor = Editor::start(&sandbox);
+    let found = editor.request("textDocument/completion", editor.at_first("src/shop.hf", " -- here")).unwrap();
+    let mut documentation = |label: &str| {
+        let item = found["items"].as_array().unwrap().iter().find(|item| item["label"] == label).unwrap();
+        editor.request("completionItem/resolve", item.clone()).unwrap()["documentation"]["value"].clone()
+    };
+    assert_eq!(documentation("first"), "Just one.");
+    assert!(documentation("flip").is_string() && documentation("for").is_null());
+    editor.finish();
+}
