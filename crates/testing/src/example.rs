@@ -6,7 +6,7 @@ use heff_resolve::Module;
 use heff_syntax::ast::DeclarationKind;
 
 /// An example that takes more is `<diverged>`.
-pub const MAX_EXAMPLE_STEPS: u64 = 100_000_000;
+const MAX_EXAMPLE_STEPS: u64 = 100_000_000;
 
 pub struct ExampleResult {
     pub line: usize,

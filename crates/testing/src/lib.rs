@@ -11,7 +11,7 @@ mod property;
 mod runner;
 mod trial;
 
-pub use example::{ExampleResult, MAX_EXAMPLE_STEPS};
+pub use example::ExampleResult;
 pub use harness::{BENCHMARKS, Harness, INTEGRATION};
 pub use integration::Integration;
 pub use promote::promote;

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use bumpalo::Bump;
 use heff_base::{Diagnostic, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -12,8 +13,9 @@ use super::scope::Chain;
 use crate::term::{Declared, Pattern, Row, Shape, Term};
 use crate::value::Value;
 
-/// How many steps one question about a match may take. The problem is NP-hard, and real matches need few.
+/// What a match may take. The problem is NP-hard, and real matches need little.
 const MOST_STEPS: usize = 20_000_000;
+const MOST_BYTES: usize = 256 << 20;
 /// In a match with more rows, each is compared only with those that an [`Index`] finds.
 const FEW_ROWS: usize = 16;
 /// How many rows a fix may add.
@@ -55,11 +57,21 @@ enum Test {
 }
 
 /// The patterns of a row that are still to be looked at, leftmost first.
-type Columns<'q> = Chain<'q, Resolved<'q>>;
+type Columns<'s, 'q> = Chain<'s, Resolved<'q>>;
+
+fn columns<'s, 'q>(arena: &'s Bump, patterns: &[Resolved<'q>], rest: Columns<'s, 'q>) -> Columns<'s, 'q> {
+    patterns.iter().rfold(rest, |rest, &pattern| rest.with(arena, unbound(pattern)))
+}
+
+fn wildcards<'s, 'q>(arena: &'s Bump, count: usize, rest: Columns<'s, 'q>) -> Columns<'s, 'q> {
+    (0..count).fold(rest, |rest, _| rest.with(arena, Resolved::Any))
+}
 
 struct Search<'a, 'q> {
     checker: &'a Checker<'q>,
     steps: usize,
+    /// Holds the rows that one question makes.
+    scratch: Bump,
     /// Whether to look inside the tags that are matched even when others are not.
     is_thorough: bool,
 }
@@ -75,16 +87,16 @@ struct Place {
 
 /// Rows by what they test at each place.
 #[derive(Default)]
-struct Index<'q>(FxHashMap<(u64, Option<Test>), Vec<Columns<'q>>>);
+struct Index<'q>(FxHashMap<(u64, Option<Test>), Vec<Columns<'q, 'q>>>);
 
 impl<'q> Index<'q> {
-    fn add(&mut self, places: Vec<Place>, row: Columns<'q>) {
+    fn add(&mut self, places: Vec<Place>, row: Columns<'q, 'q>) {
         places.into_iter().for_each(|place| self.0.entry((place.way, place.test)).or_default().push(row));
     }
 
     /// The rows that could overlap one, by its most telling place: those that test the same there, or nothing there or
     /// on the way. Nothing if it makes no test.
-    fn rivals(&self, places: &[Place]) -> Option<Vec<Columns<'q>>> {
+    fn rivals(&self, places: &[Place]) -> Option<Vec<Columns<'q, 'q>>> {
         let rows = |place: &Place, test| self.0.get(&(place.way, test)).map_or(&[][..], Vec::as_slice);
         let mut untested = vec![];
         for place in places {
@@ -132,14 +144,6 @@ fn tag_count(declared: &Declared) -> usize {
 }
 
 impl<'q> Search<'_, 'q> {
-    fn columns(&self, patterns: &[Resolved<'q>], rest: Columns<'q>) -> Columns<'q> {
-        patterns.iter().rev().fold(rest, |rest, &pattern| rest.with(self.checker, unbound(pattern)))
-    }
-
-    fn wildcards(&self, count: usize, rest: Columns<'q>) -> Columns<'q> {
-        (0..count).fold(rest, |rest, _| rest.with(self.checker, Resolved::Any))
-    }
-
     fn test(&self, pattern: Resolved<'q>) -> Option<(Test, &'q [Resolved<'q>])> {
         match pattern {
             Resolved::Tag(_, index, parts) => Some((Test::Tag(index), parts)),
@@ -159,31 +163,45 @@ impl<'q> Search<'_, 'q> {
     }
 
     /// Values that `wanted` matches and no row does: at most `most` of them.
-    fn uncovered(&mut self, rows: &[Columns<'q>], wanted: Columns<'q>, most: usize) -> Vec<Example> {
-        self.steps += rows.len() + 1;
+    fn uncovered(&mut self, rows: &[Columns<'q, 'q>], wanted: Columns<'q, 'q>, most: usize) -> Vec<Example> {
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let examples = self.search(&scratch, rows, wanted, most);
+        scratch.reset();
+        self.scratch = scratch;
+        examples
+    }
+
+    fn search<'s>(
+        &mut self,
+        arena: &'s Bump,
+        rows: &[Columns<'s, 'q>],
+        wanted: Columns<'s, 'q>,
+        most: usize,
+    ) -> Vec<Example> {
+        self.steps += if arena.allocated_bytes() > MOST_BYTES { MOST_STEPS } else { rows.len() + 1 };
         let is_total = |row: &Columns| row.iter().all(|pattern| matches!(pattern, Resolved::Any));
         if self.steps > MOST_STEPS || rows.iter().any(is_total) {
             return vec![];
         }
         let Some((&first, rest)) = wanted.split() else { return vec![vec![]] };
-        let mut tested: FxHashMap<Test, Vec<Columns<'q>>> = FxHashMap::default();
+        let mut tested: FxHashMap<Test, Vec<Columns<'s, 'q>>> = FxHashMap::default();
         let (mut untested, mut declared) = (vec![], None);
         let own = self.test(first);
         for (&head, tail) in rows.iter().filter_map(|row| row.split()) {
             match self.test(head) {
                 None => untested.push(tail),
                 Some((test, _)) if own.as_ref().is_some_and(|own| own.0 != test) => {}
-                Some((test, parts)) => tested.entry(test).or_default().push(self.columns(parts, tail)),
+                Some((test, parts)) => tested.entry(test).or_default().push(columns(arena, parts, tail)),
             }
             if let Resolved::Tag(data, ..) = head {
                 declared = Some(data);
             }
         }
         let mut under =
-            |this: &mut Self, test: Test, data: Option<&Declared>, parts: Columns<'q>, count: usize, most| {
+            |this: &mut Self, test: Test, data: Option<&Declared>, parts: Columns<'s, 'q>, count: usize, most| {
                 let mut rows = tested.remove(&test).unwrap_or_default();
-                rows.extend(untested.iter().map(|&tail| this.wildcards(count, tail)));
-                let mut examples = this.uncovered(&rows, parts, most);
+                rows.extend(untested.iter().map(|&tail| wildcards(arena, count, tail)));
+                let mut examples = this.search(arena, &rows, parts, most);
                 for example in &mut examples {
                     let fields: Vec<_> = example.split_off(example.len() - count).into_iter().rev().collect();
                     example.push(if let (Some(data), &Test::Tag(index)) = (data, &test) {
@@ -196,8 +214,8 @@ impl<'q> Search<'_, 'q> {
             };
         if let Some((test, parts)) = own {
             let data = if let Resolved::Tag(data, ..) = first { Some(data) } else { None };
-            let columns = self.columns(parts, rest);
-            return under(self, test, data, columns, parts.len(), most);
+            let inner = columns(arena, parts, rest);
+            return under(self, test, data, inner, parts.len(), most);
         }
         let present: rustc_hash::FxHashSet<_> = rows
             .iter()
@@ -211,12 +229,12 @@ impl<'q> Search<'_, 'q> {
             Some(data) if self.is_thorough || present.len() == tag_count(data) => {
                 for index in 0..tag_count(data) as u32 {
                     if examples.len() < most {
-                        let columns = self.wildcards(arity(data, index), rest);
+                        let inner = wildcards(arena, arity(data, index), rest);
                         examples.extend(under(
                             self,
                             Test::Tag(index),
                             Some(data),
-                            columns,
+                            inner,
                             arity(data, index),
                             most - examples.len(),
                         ));
@@ -224,7 +242,7 @@ impl<'q> Search<'_, 'q> {
                 }
             }
             _ => {
-                for example in self.uncovered(&untested, rest, most) {
+                for example in self.search(arena, &untested, rest, most) {
                     let heads = declared
                         .into_iter()
                         .flat_map(absent)
@@ -277,14 +295,15 @@ impl<'q> Checker<'q> {
     /// Does nothing if a pattern has an error.
     fn check_coverage(&mut self, pending: &Pending<'q>) -> Option<()> {
         let (excluded, within) = self.learnt(pending)?;
-        let mut search = Search { checker: self, steps: 0, is_thorough: false };
+        let mut search = Search { checker: self, steps: 0, scratch: Bump::new(), is_thorough: false };
         let mut diagnostics = vec![];
-        let outside: Vec<_> = excluded.iter().map(|&pattern| search.columns(&[pattern], Chain::default())).collect();
+        let outside: Vec<_> =
+            excluded.iter().map(|&pattern| columns(self.arena, &[pattern], Chain::default())).collect();
         let (mut rows, mut index) = (vec![], Index::default());
         for row in pending.rows {
             let patterns = self.resolve_all(row.patterns)?;
-            let columns = search.columns(patterns, Chain::default());
-            let test = columns.split().and_then(|(&first, _)| search.test(first)).map(|test| test.0);
+            let own = columns(self.arena, patterns, Chain::default());
+            let test = own.split().and_then(|(&first, _)| search.test(first)).map(|test| test.0);
             let mut places = vec![];
             if pending.rows.len() > FEW_ROWS {
                 search.list_places(patterns, None, &mut places);
@@ -293,14 +312,14 @@ impl<'q> Checker<'q> {
             let rivals = indexed.as_ref().unwrap_or(&rows);
             let known = search.test(unbound(within)).map(|test| test.0);
             let is_other_tag = matches!(test, Some(Test::Tag(_))) && known.is_some() && known != test;
-            if !rivals.is_empty() && search.uncovered(rivals, columns, 1).is_empty() {
+            if !rivals.is_empty() && search.uncovered(rivals, own, 1).is_empty() {
                 diagnostics.push(Diagnostic::new(
                     "W0359",
                     row.span,
                     "this can never match: what is above it takes every such value",
                 ));
             } else if is_other_tag
-                || (test.is_some() && !outside.is_empty() && search.uncovered(&outside, columns, 1).is_empty())
+                || (test.is_some() && !outside.is_empty() && search.uncovered(&outside, own, 1).is_empty())
             {
                 diagnostics.push(Diagnostic::new(
                     "W0358",
@@ -309,8 +328,8 @@ impl<'q> Checker<'q> {
                 ));
             }
             if !row.guarded {
-                index.add(places, columns);
-                rows.push(columns);
+                index.add(places, own);
+                rows.push(own);
             }
             if search.steps > MOST_STEPS {
                 break;
@@ -318,9 +337,9 @@ impl<'q> Checker<'q> {
         }
         rows.extend(outside);
         let anything = if let [_] = pending.subjects {
-            search.columns(&[within], Chain::default())
+            columns(self.arena, &[within], Chain::default())
         } else {
-            search.wildcards(pending.subjects.len(), Chain::default())
+            wildcards(self.arena, pending.subjects.len(), Chain::default())
         };
         let is_empty = |&ty: &Value<'q>| {
             self.open(ty).is_some_and(|(data, _)| matches!(data.shape, Shape::Tags([])) && pending.rows.is_empty())

@@ -86,7 +86,7 @@ impl<'q> Checker<'q> {
             } else if sides.is_some() == wants_sum && self.could_be(goal, part, wanted, false) {
                 routes.ranks[1].push(Route { effect: part, binder: None, path });
             } else if let Some((left, right)) = sides {
-                parts.extend([(right, path.with(self, 1)), (left, path.with(self, 0))]);
+                parts.extend([(right, path.with(self.arena, 1)), (left, path.with(self.arena, 0))]);
             } else if path.iter().next().is_some() && matches!(self.head(part), ValueKind::Rigid(Head::Variable(_), _))
             {
                 let found = self.binder_routes(goal, Some(part), path);

@@ -63,7 +63,7 @@ impl<'q> Checker<'q> {
         let end = clauses.last().map_or(span.end, |clause| clause.end);
         self.matches.push(Pending { span, end, subjects, types, rows, coverage, outer });
         let bodies = self.arena.alloc_slice_fill_iter(scopes.into_iter().enumerate().map(|(index, scope)| {
-            let matches = scope.matches.with(self, Enclosing { subjects, rows: &rows[..=index] });
+            let matches = scope.matches.with(self.arena, Enclosing { subjects, rows: &rows[..=index] });
             body(self, Scope { matches, ..scope }, index)
         }));
         self.dynamic(Dynamic::Match(Match { subjects, rows, bodies }))

@@ -1,5 +1,6 @@
 //! The locals around an expression. A scope is persistent, so work that is put aside can keep it.
 
+use bumpalo::Bump;
 use heff_base::{Code, Span};
 use heff_syntax::ast::{Name, Passing};
 
@@ -35,8 +36,8 @@ impl<'q, T> Chain<'q, T> {
         self.0.map(|link| (&link.0, link.1))
     }
 
-    pub(super) fn with(self, checker: &Checker<'q>, item: T) -> Self {
-        Chain(Some(checker.alloc((item, self))))
+    pub(super) fn with(self, arena: &'q Bump, item: T) -> Self {
+        Chain(Some(arena.alloc((item, self))))
     }
 }
 
@@ -118,14 +119,14 @@ impl<'q> Checker<'q> {
     pub(super) fn enter(&mut self, mut scope: Scope<'q>, binder: Binder<'q>, ty: Value<'q>) -> (Scope<'q>, Value<'q>) {
         let mut value = self.make(ValueKind::Rigid(Head::Variable(binder.variable), &[]));
         if binder.sort != Sort::Small {
-            scope.large = scope.large.with(self, binder);
+            scope.large = scope.large.with(self.arena, binder);
             if let ValueKind::Specialised(_, fields) = *self.head(ty) {
                 value = self.make(ValueKind::Refined(value, fields));
                 self.variables[binder.variable.0 as usize].value = Some(value);
             }
         }
         if binder.passing == Passing::Instance {
-            scope.instances = scope.instances.with(self, (binder, ty));
+            scope.instances = scope.instances.with(self.arena, (binder, ty));
         }
         (scope, value)
     }

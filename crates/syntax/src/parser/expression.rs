@@ -217,7 +217,7 @@ impl<'a> Parser<'a> {
             return function;
         }
         let mut is_finished = false;
-        let arguments = self.many_nested(|parser| match parser.peek() {
+        let arguments = self.many(|parser| match parser.peek() {
             _ if is_finished => None,
             T::Do if !parser.context.ends_at_do => {
                 is_finished = true;
