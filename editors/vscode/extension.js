@@ -11,7 +11,8 @@ let running = Promise.resolve(undefined);
 /** @param {vscode.OutputChannel} outputChannel */
 async function start(outputChannel) {
   const command = vscode.workspace.getConfiguration("heff").get("path", "heff");
-  const client = new LanguageClient("heff", { command, args: ["lsp"] }, { documentSelector: [FILES], outputChannel });
+  const documentSelector = [FILES, { ...FILES, scheme: "untitled" }];
+  const client = new LanguageClient("heff", { command, args: ["lsp"] }, { documentSelector, outputChannel });
   try {
     await client.start();
     return client;

@@ -28,6 +28,7 @@ use crate::files::{Files, Project, projects};
 use crate::library::is_own;
 use crate::publish::Publisher;
 use crate::server::Event;
+use crate::uri::needs_path;
 use crate::watcher::Watcher;
 
 /// Typing has paused when this long passes with no edit.
@@ -128,6 +129,7 @@ fn text_at(source: &Source, span: Span) -> &str {
 /// The diagnostics that `heff check` gives.
 fn check(checking: &mut Checking, project: &Project, module: &Module) -> Vec<Diagnostic> {
     let mut found = checking.check(module.id);
+    found.retain(|each| !needs_path(module.source, each));
     if found.is_empty() {
         found.extend(manifest_error(module.source));
     }

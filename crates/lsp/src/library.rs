@@ -7,14 +7,19 @@ use heff_build::cache;
 use heff_resolve::{Origin, Source};
 use heff_workspace::{EMBEDDED, Library};
 
+/// The user's cache, with no link in its path.
+pub fn shared_directory() -> PathBuf {
+    let shared = cache::shared_directory(&std::env::temp_dir());
+    shared.canonicalize().unwrap_or(shared)
+}
+
 /// Where the embedded library is written out, for editors to open.
 fn library_copy() -> &'static Path {
     static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
     DIRECTORY.get_or_init(|| {
         let library = Library::Embedded;
         let texts = library.files().into_iter().filter_map(|file| library.read(file.to_str()?));
-        let shared = cache::shared_directory(&std::env::temp_dir());
-        shared.canonicalize().unwrap_or(shared).join("library").join(cache::key(texts))
+        shared_directory().join("library").join(cache::key(texts))
     })
 }
 

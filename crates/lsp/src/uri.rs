@@ -1,15 +1,33 @@
-//! Between `file:` URIs and paths.
+//! Between URIs and paths.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use heff_base::Diagnostic;
+use heff_resolve::Source;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::Value;
 
+const IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// The path of a `file:` URI, with no link among the directories that exist.
+/// An empty directory outside any project, in which a document that has not been saved yet is taken to be.
+static UNTITLED: LazyLock<PathBuf> = LazyLock::new(|| {
+    let directory = crate::library::shared_directory().join("untitled");
+    std::fs::create_dir_all(&directory).and_then(|()| directory.canonicalize()).unwrap_or(directory)
+});
+
+/// Whether a diagnostic is only about a document's path, and the document has none.
+pub fn needs_path(source: &Source, diagnostic: &Diagnostic) -> bool {
+    diagnostic.code == "E0157" && Path::new(&source.path).starts_with(&*UNTITLED)
+}
+
+/// The path of a `file:` or an `untitled:` URI, with no link among the directories that exist.
 pub fn path_of(uri: &Value) -> Option<PathBuf> {
+    if let Some(name) = uri.as_str()?.strip_prefix("untitled:") {
+        return Some(UNTITLED.join(percent_encode(name.as_bytes(), IN_NAME).to_string()));
+    }
     let path = PathBuf::from(decoded(uri.as_str()?, cfg!(windows))?);
     let resolve = |directory: &Path| {
         let (mut resolved, rest) = (directory.canonicalize().ok()?, path.strip_prefix(directory).ok()?);

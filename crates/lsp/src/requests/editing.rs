@@ -18,6 +18,7 @@ use crate::files::Project;
 use crate::library::is_own;
 use crate::positions::object;
 use crate::publish::diagnostic;
+use crate::uri::needs_path;
 
 fn item_kind(kind: Kind) -> u8 {
     match kind {
@@ -86,6 +87,7 @@ pub fn actions(asked: &Asked) -> Result<Value> {
             json!({ "title": fix.title, "kind": kind, "diagnostics": resolved, "edit": edit })
         };
         let mut found = actions::diagnostics_at(program, OWN, span);
+        found.retain(|each| !needs_path(program.modules()[OWN].source, each));
         let (project, path) = asked.document()?;
         let importable = LazyCell::new(|| project.importable(&path));
         for each in found.iter_mut().filter(|each| actions::wants_import(each)) {

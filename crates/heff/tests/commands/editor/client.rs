@@ -62,13 +62,16 @@ impl<'s> Editor<'s> {
     }
 
     pub fn uri(&self, file: &str) -> String {
+        if file.starts_with("untitled:") {
+            return file.into();
+        }
         let path = self.sandbox.path(file).display().to_string();
         format!("file://{}", utf8_percent_encode(&path, NON_ALPHANUMERIC)).replace("%2F", "/")
     }
 
     /// From the sandbox's root, if it is under that.
     pub fn file(&self, uri: &str) -> String {
-        let path = percent_decode_str(uri.strip_prefix("file://").unwrap()).decode_utf8().unwrap();
+        let path = percent_decode_str(uri.trim_start_matches("file://")).decode_utf8().unwrap();
         path.strip_prefix(&format!("{}/", self.sandbox.root.display())).unwrap_or(&path).into()
     }
 

@@ -15,7 +15,7 @@ fn a_failed_request_does_not_end_the_server() {
     for (method, params, code, words) in [
         ("textDocument/fortune", Value::Null, ErrorCode::MethodNotFound, "no request `textDocument/fortune`"),
         ("textDocument/hover", json!([1]), ErrorCode::RequestFailed, "not a file"),
-        ("textDocument/hover", about("untitled:1".into()), ErrorCode::RequestFailed, "not a file"),
+        ("textDocument/hover", about("git:1".into()), ErrorCode::RequestFailed, "not a file"),
         ("textDocument/hover", about(editor.uri("src/gone.hf")), ErrorCode::RequestFailed, "cannot read"),
         ("textDocument/hover", about(editor.uri("src/latin.hf")), ErrorCode::RequestFailed, "UTF-8"),
         ("textDocument/rename", about(editor.uri("src/shop.hf")), ErrorCode::RequestFailed, "no new name"),
@@ -71,5 +71,20 @@ fn a_request_that_is_cancelled_while_it_waits_is_not_worked_on() {
         assert!(editor.response(first).unwrap().as_array().unwrap().len() > 500);
         editor.response(second).is_err_and(|error| error.code == ErrorCode::RequestCanceled as i32)
     }));
+    editor.finish();
+}
+
+#[test]
+fn an_untitled_document_may_claim_any_name() {
+    let (sandbox, draft) = (project(&[]), "untitled:Untitled-1");
+    let mut editor = Editor::start(&sandbox);
+    editor.open(draft, "module draft\n\none : Int\none = not True\n");
+    editor.settle();
+    assert_eq!(editor.diagnostics(), ["untitled:Untitled-1:4:7 E0311 expected `Int`, found `Bool`"]);
+    let hover = editor.request("textDocument/hover", editor.at_first(draft, "one")).unwrap();
+    assert_eq!(hover["contents"]["value"], "```heff\none : Int\n```");
+    editor.close(draft);
+    editor.settle();
+    assert_eq!(editor.diagnostics(), [""; 0]);
     editor.finish();
 }
