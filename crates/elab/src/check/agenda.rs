@@ -12,6 +12,9 @@ use crate::value::{Value, ValueKind};
 
 /// A guess can make new goals to guess: if a theory's one instance is for pairs, they double at every round.
 const MOST_INSTANCES_TAKEN: usize = 256;
+/// Work on one problem makes progress on those woken with it, and each of those on the rest. Past this depth they are
+/// left to the call outside, or a long list of lambdas would take the whole stack.
+const DEEPEST_PROGRESS: u32 = 64;
 const MOST_LOCALS_SHOWN: usize = 30;
 
 #[derive(Default)]
@@ -23,6 +26,8 @@ pub(super) struct Agenda<'q> {
     /// The lists of waiters whose metavariables have been solved. A trial solution costs nothing for each waiter.
     woken: Vec<&'q Waiter<'q>>,
     ready: Vec<u32>,
+    /// How many calls of `progress` are under way.
+    nesting: u32,
     /// Metavariables that must be solved by the end.
     required: Vec<Required<'q>>,
 }
@@ -191,6 +196,10 @@ impl<'q> Checker<'q> {
 
     /// Works on every problem that has been woken.
     pub(super) fn progress(&mut self) {
+        if self.agenda.nesting == DEEPEST_PROGRESS {
+            return;
+        }
+        self.agenda.nesting += 1;
         while let Some(number) = self.agenda.next_ready() {
             let Some(problem) = self.agenda.problems.get_mut(number as usize).and_then(Option::take) else { continue };
             match problem {
@@ -209,6 +218,7 @@ impl<'q> Checker<'q> {
                 Problem::Instance(goal) | Problem::Evidence(goal) => self.search(goal),
             }
         }
+        self.agenda.nesting -= 1;
     }
 
     /// Settles everything that waits, by guessing if need be, and reports what stays unknown.

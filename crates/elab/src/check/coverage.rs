@@ -280,7 +280,13 @@ impl<'q> Checker<'q> {
                 within = self.resolve(matched)?;
             }
             let Some(column) = column else { continue };
-            for row in earlier.iter().filter(|row| !row.guarded) {
+            // A row that tests something else at its head says nothing more than the one that was taken.
+            let is_rival = |row: &&Row| match (row.patterns[column], taken.patterns[column]) {
+                (Pattern::Tag(_, one, _), Pattern::Tag(_, other, _)) => one == other,
+                (Pattern::Literal(..), Pattern::Literal(..)) => false,
+                _ => true,
+            };
+            for row in earlier.iter().filter(|row| !row.guarded).filter(is_rival) {
                 let is_free = |(other, pattern): (usize, &Pattern)| {
                     other == column || matches!(pattern, Pattern::Any | Pattern::Bind(_, Pattern::Any))
                 };
@@ -311,14 +317,14 @@ impl<'q> Checker<'q> {
             let indexed = index.rivals(&places);
             let rivals = indexed.as_ref().unwrap_or(&rows);
             let known = search.test(unbound(within)).map(|test| test.0);
-            let is_other_tag = matches!(test, Some(Test::Tag(_))) && known.is_some() && known != test;
+            let is_other = matches!(test, Some(Test::Tag(_) | Test::Literal(_))) && known.is_some() && known != test;
             if !rivals.is_empty() && search.uncovered(rivals, own, 1).is_empty() {
                 diagnostics.push(Diagnostic::new(
                     "W0359",
                     row.span,
                     "this can never match: what is above it takes every such value",
                 ));
-            } else if is_other_tag
+            } else if is_other
                 || (test.is_some() && !outside.is_empty() && search.uncovered(&outside, own, 1).is_empty())
             {
                 diagnostics.push(Diagnostic::new(

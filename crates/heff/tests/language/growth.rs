@@ -61,6 +61,10 @@ pub fn trials() -> Vec<Trial> {
                 joined(100, ", ", |n| format!("x{n}"))
             ),
         ),
+        (
+            "many_lambdas",
+            format!("f : Int\nf = List.length [{}]\n\n-- >>> 1\n-- 1", joined(50_000, ", ", |_| "\\a -> a + 1".into())),
+        ),
         ("long_pattern", too_long(format!("[{}] = 0", many("1")))),
         ("wide_tuple", too_long(format!("x = snd ({})", many("x")))),
         ("many_guards", too_long(format!("x {}", "| False = 0 ".repeat(60_000)))),
