@@ -36,9 +36,13 @@ impl<'a> Builder<'a> {
         Expr { span: self.span, kind: self.arena.alloc(kind) }
     }
 
-    /// A variable or a tag.
+    /// A variable or a type.
     pub fn mention(self, name: &'a str) -> Expr<'a> {
         self.expr(ExprKind::Name(name))
+    }
+
+    pub fn tag(self, name: &'a str) -> Expr<'a> {
+        self.expr(ExprKind::Tag(name))
     }
 
     pub fn integer(self, value: usize) -> Expr<'a> {
@@ -119,7 +123,7 @@ impl<'a> Builder<'a> {
         self.pattern(PatternKind::Wildcard)
     }
 
-    pub fn tag(self, tag: &'a str, fields: impl IntoIterator<Item = Pattern<'a>>) -> Pattern<'a> {
+    pub fn tag_pattern(self, tag: &'a str, fields: impl IntoIterator<Item = Pattern<'a>>) -> Pattern<'a> {
         self.pattern(PatternKind::Tag(Path { alias: None, name: self.name(tag) }, self.slice(fields)))
     }
 }

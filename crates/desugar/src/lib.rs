@@ -1,6 +1,6 @@
 //! Syntax that stands for other syntax: `deriving` and binaries, as trees that the checker reads like any other.
 //!
-//! Generated code is hygienic. It names library definitions by identity, and its locals have a `#` in their names.
+//! Generated code is hygienic. It names library definitions by identity and tags as tags, and its locals have a `#` in their names.
 
 mod binary;
 mod builder;

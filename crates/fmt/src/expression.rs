@@ -11,6 +11,7 @@ impl Writer<'_> {
         match *expr.kind {
             ExprKind::Name(_)
             | ExprKind::Library { .. }
+            | ExprKind::Tag(_)
             | ExprKind::Literal(_)
             | ExprKind::Hole
             | ExprKind::Abandon

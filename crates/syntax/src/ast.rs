@@ -223,6 +223,8 @@ pub enum ExprKind<'a> {
         module: &'static str,
         name: &'a str,
     },
+    /// A tag, even where a variable has its name. Only generated code has these.
+    Tag(&'a str),
     /// A field, or a qualified name: only the checker can tell.
     Field(Expr<'a>, Name<'a>),
     Literal(Literal<'a>),

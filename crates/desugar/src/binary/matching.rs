@@ -54,7 +54,7 @@ pub fn binary_pattern<'a>(
         Step::Let(build, name, value) => build.let_in(name, None, value, rest),
         Step::Require(test) => build.if_else(test, rest, build.helper("unmatched", [])),
     });
-    Ok(build.pattern(PatternKind::View(build.lambda(&[SUBJECT], body), build.tag("Just", [pattern]))))
+    Ok(build.pattern(PatternKind::View(build.lambda(&[SUBJECT], body), build.tag_pattern("Just", [pattern]))))
 }
 
 impl<'a> Matcher<'a> {

@@ -17,6 +17,6 @@ impl<'a> Builder<'a> {
     }
 
     fn boolean(self, value: bool) -> Expr<'a> {
-        self.mention(if value { "True" } else { "False" })
+        self.tag(if value { "True" } else { "False" })
     }
 }

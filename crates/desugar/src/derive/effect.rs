@@ -59,7 +59,7 @@ pub(super) fn derive<'a>(
                 let given = build.apply(field, arguments.iter().map(|name| build.mention(name)));
                 change(shape.part, given).map_or(field, |changed| build.lambda(&arguments, changed))
             });
-            (pattern, build.apply(build.mention(variant.name.text), fields))
+            (pattern, build.apply(build.tag(variant.name.text), fields))
         });
         build.lambda(parameters, build.lambda(&["p#"], build.case(build.mention("p#"), arms)))
     };

@@ -125,30 +125,31 @@ impl<'a> Deriving<'a> {
         let joined = |left: &[Expr<'a>], right: &[Expr<'a>]| {
             let results =
                 left.iter().zip(right).map(|(&left, &right)| build.at(left.span).prelude(function, [left, right]));
-            results.rev().reduce(|rest, first| join(first, rest)).unwrap_or_else(|| build.mention(same))
+            results.rev().reduce(|rest, first| join(first, rest)).unwrap_or_else(|| build.tag(same))
         };
         let TypeBody::Data(variants) = self.body else {
             return joined(&self.field_values(LEFT), &self.field_values(RIGHT));
         };
         self.by_tag(variants, |_, variant, left| {
             if left.is_empty() && same == other_tag {
-                return build.mention(same);
+                return build.tag(same);
             }
             let (pattern, right) = build.opened(variant, "y");
-            let others = (variants.len() > 1).then(|| (build.wildcard(), build.mention(other_tag)));
+            let others = (variants.len() > 1).then(|| (build.wildcard(), build.tag(other_tag)));
             build.case(build.mention(RIGHT), [(pattern, joined(left, &right))].into_iter().chain(others))
         })
     }
 
     fn equal(&self) -> Expr<'a> {
         let build = self.build;
-        self.pairwise("equal", ["True", "False"], |first, rest| build.if_else(first, rest, build.mention("False")))
+        self.pairwise("equal", ["True", "False"], |first, rest| build.if_else(first, rest, build.tag("False")))
     }
 
     fn compare(&self) -> Expr<'a> {
         let build = self.build;
         let unless_equal = |first, rest| {
-            build.case(first, [(build.tag("EQ", []), rest), (build.variable("order#"), build.mention("order#"))])
+            build
+                .case(first, [(build.tag_pattern("EQ", []), rest), (build.variable("order#"), build.mention("order#"))])
         };
         let by_fields = self.pairwise("compare", ["EQ", "EQ"], unless_equal);
         let TypeBody::Data(variants @ [_, _, ..]) = self.body else { return by_fields };

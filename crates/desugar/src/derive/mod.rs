@@ -73,7 +73,7 @@ impl<'a> Builder<'a> {
     fn opened(self, variant: &Variant<'a>, stem: &str) -> (Pattern<'a>, Vec<Expr<'a>>) {
         let names: Vec<_> = (0..variant.fields.len()).map(|index| self.local(stem, index)).collect();
         let values = names.iter().zip(variant.fields).map(|(name, field)| self.at(field.span).mention(name));
-        (self.tag(variant.name.text, names.iter().map(|name| self.variable(name))), values.collect())
+        (self.tag_pattern(variant.name.text, names.iter().map(|name| self.variable(name))), values.collect())
     }
 
     fn definition(self, role: Role, name: &str, ty: Expr<'a>, value: Expr<'a>) -> Derived<'a> {

@@ -82,7 +82,11 @@ impl<'q> Checker<'q> {
             _ if is_type => self.small_type(scope, expr),
             ExprKind::Tuple(items) => self.tuple(scope, span, items, expected),
             ExprKind::Delay(inner) => self.delay(scope, span, inner, expected),
-            ExprKind::Name(_) | ExprKind::Library { .. } | ExprKind::Field(..) | ExprKind::Apply(..) => {
+            ExprKind::Name(_)
+            | ExprKind::Library { .. }
+            | ExprKind::Tag(_)
+            | ExprKind::Field(..)
+            | ExprKind::Apply(..) => {
                 let wanted = if self.sort_of(head) == Sort::Type { Wanted::Type } else { Wanted::Value };
                 self.application(scope, expr, Some(expected), wanted).0
             }
@@ -110,9 +114,11 @@ impl<'q> Checker<'q> {
                 let expanded = self.expand(expr);
                 self.infer(scope, expanded)
             }
-            ExprKind::Name(_) | ExprKind::Library { .. } | ExprKind::Field(..) | ExprKind::Apply(..) => {
-                self.application(scope, expr, None, Wanted::Value)
-            }
+            ExprKind::Name(_)
+            | ExprKind::Library { .. }
+            | ExprKind::Tag(_)
+            | ExprKind::Field(..)
+            | ExprKind::Apply(..) => self.application(scope, expr, None, Wanted::Value),
             ExprKind::Literal(literal @ (Literal::String(_) | Literal::Rune(_))) => {
                 let ty =
                     self.builtin(if matches!(literal, Literal::Rune(_)) { Builtin::Rune } else { Builtin::String });

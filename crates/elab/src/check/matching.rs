@@ -148,9 +148,9 @@ impl<'q> Checker<'q> {
     }
 
     fn always_holds(&self, scope: Scope<'q>, guard: Option<Expr<'q>>) -> bool {
-        guard.is_none_or(|guard| {
-            matches!(guard.kind, ExprKind::Name("True"))
-                || self.as_global(scope, guard).is_some_and(|id| Some(id) == self.known.otherwise)
+        guard.is_none_or(|guard| match self.as_global(scope, guard) {
+            Some(id) if self.modules[id].type_body().is_none() => Some(id) == self.known.otherwise,
+            _ => matches!(guard.kind, ExprKind::Name("True")) && self.local(scope, "True").is_none(),
         })
     }
 

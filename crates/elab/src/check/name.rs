@@ -74,6 +74,7 @@ impl<'q> Checker<'q> {
                     (self.report(self.suggest_import(diagnostic, module, None)), self.error)
                 }
             },
+            (_, ExprKind::Tag(text)) => return Meaning::Tag(None, Name { text, span: expr.span }),
             (_, ExprKind::Field(record, field)) => self.projection(scope, record, field),
             (_, ExprKind::Parenthesised(inner)) => return self.meaning(scope, inner, wanted),
             _ => self.infer(scope, expr),

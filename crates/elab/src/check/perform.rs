@@ -146,7 +146,7 @@ impl<'q> Lifter<'_, 'q> {
                 if let Some(decides) = self.checker.short_circuit(self.scope, function) =>
             {
                 let test = Condition::Test(self.expr(left.value));
-                let decided = self.checker.expr(function.span, E::Name(if decides { "True" } else { "False" }));
+                let decided = self.checker.expr(function.span, E::Tag(if decides { "True" } else { "False" }));
                 if decides {
                     self.choice(span, test, decided, right.value)
                 } else {

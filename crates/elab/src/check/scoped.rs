@@ -146,7 +146,7 @@ impl<'q> Checker<'q> {
         let flag = |(name, _): &(Name, _)| {
             self.expr(
                 name.span,
-                ExprKind::Name(if changes.assigned.binary_search(&name.text).is_ok() { "True" } else { "False" }),
+                ExprKind::Tag(if changes.assigned.binary_search(&name.text).is_ok() { "True" } else { "False" }),
             )
         };
         let flags = self.expr(span, ExprKind::List(self.arena.alloc_slice_fill_iter(bindings.iter().map(flag))));
