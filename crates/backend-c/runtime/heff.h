@@ -106,6 +106,7 @@ enum {
 #else
 #define HEFF_STATIC 2U
 #endif
+#define HEFF_STATIC_HEADER(tag, size) ((heff)(HEFF_STATIC | (uint64_t)(tag) << 32 | (uint64_t)(size) << 48))
 #define HEFF_STATIC_CELL(size) struct { heff_header header; heff fields[size]; }
 #define HEFF_STATIC_BIG(size) struct { heff_header header; long long length; uint64_t limbs[size]; }
 #define HEFF_STATIC_SHORT_STRING(name, size, text)                                                                     \

@@ -44,7 +44,17 @@ heff heff_string_new(size_t capacity) { return copy_of("", 0, capacity); }
 
 heff heff_string(const char *bytes, size_t length) { return copy_of(bytes, length, length); }
 
+// Takes a view. If it is the start of a string that nothing else holds, gives that, cut short.
+static heff unviewed(heff view) {
+  heff whole = HEFF_LONG(view)->viewed;
+  if (!heff_is_unique(view) || heff_bytes(view) != heff_bytes(whole) || !heff_is_alone(whole)) return view;
+  heff_set_length(whole, heff_length(view));
+  heff_free(view, LONG_FIELDS);
+  return whole;
+}
+
 heff heff_string_reserve(heff string, size_t more) {
+  if (heff_cell_tag(string) == HEFF_VIEW) string = unviewed(string);
   size_t length = heff_length(string), wanted = length + more;
   if (heff_is_short(string) ? heff_is_unique(string) : heff_cell_tag(string) == HEFF_STRING && heff_is_alone(string)) {
     if (wanted <= heff_capacity(string)) return string;

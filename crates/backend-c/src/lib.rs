@@ -2,6 +2,7 @@
 //!
 //! | Pass | Decides |
 //! |---|---|
+//! | [`split`] | where a very large function is cut into pieces |
 //! | [`convention`] | how each function is called, and whether it can fail |
 //! | [`usage`] | what the uses of each variable say about its type |
 //! | [`storage`] | which variables are unboxed, and which are immediates that need no counting |
@@ -26,6 +27,8 @@ mod provider;
 mod range;
 mod reuse;
 mod runtime;
+mod size;
+mod split;
 mod storage;
 mod usage;
 
@@ -59,6 +62,8 @@ struct Analysis {
 fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
     let mut program = program.clone();
     emit::move_copies(&mut program);
+    split::split(&mut program, size::huge(release));
+    debug_assert_eq!(program.verify(), Ok(()));
     let conventions = convention::choose(&mut program, features);
     let flow = flow::Flow::new(&program);
     let usages = usage::infer(&program, &flow);

@@ -35,15 +35,19 @@ impl Graph {
 
 /// For each block, in ascending order and without its parameters.
 pub fn live_in(function: &Function, graph: &Graph, layout: &Layout) -> Vec<Vec<Variable>> {
+    live_among(function, graph, |variable| layout.is_counted(variable))
+}
+
+/// As [`live_in`], for any choice of variables.
+pub fn live_among(function: &Function, graph: &Graph, is_chosen: impl Fn(Variable) -> bool) -> Vec<Vec<Variable>> {
     let mut homes = vec![BlockId(0); function.variables.len()];
     let mut uses = vec![vec![]; function.variables.len()];
     for &id in &graph.order {
         let block = &function[id];
-        for variable in block.parameters.iter().chain(block.steps.iter().map(|step| &step.result)) {
+        for variable in block.defined() {
             homes[variable.index()] = id;
         }
-        let operands = block.steps.iter().flat_map(|step| &step.operands).chain(block.end.operands());
-        for variable in operands.filter_map(Atom::variable).filter(|variable| layout.is_counted(*variable)) {
+        for variable in block.operands().filter_map(Atom::variable).filter(|variable| is_chosen(*variable)) {
             uses[variable.index()].push(id);
         }
     }

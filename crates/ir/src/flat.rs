@@ -230,6 +230,11 @@ impl std::ops::IndexMut<BlockId> for Function {
 }
 
 impl Block {
+    /// Its parameters, and the results of its steps.
+    pub fn defined(&self) -> impl Iterator<Item = Variable> {
+        self.parameters.iter().copied().chain(self.steps.iter().map(|step| step.result))
+    }
+
     /// Those of its steps and then of its end.
     pub fn operands(&self) -> impl Iterator<Item = &Atom> {
         self.steps.iter().flat_map(|step| &step.operands).chain(self.end.operands())

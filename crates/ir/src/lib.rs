@@ -4,6 +4,7 @@
 //! emitters. Both use the same [`Tag`]s, [`Literal`]s and [`Primitive`]s.
 
 mod data;
+mod dominators;
 pub mod flat;
 mod primitive;
 mod print;
@@ -11,4 +12,5 @@ pub mod term;
 mod verify;
 
 pub use data::{Family, FamilyKind, Host, Literal, Place, Tag, Variant};
+pub use dominators::Dominators;
 pub use primitive::{FixedOperation, FloatOperation, Precision, Primitive, Representation, Simple, Width};

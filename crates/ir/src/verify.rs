@@ -1,61 +1,18 @@
 //! Checks the invariants of first-order code, which [`crate::flat`] lists.
 
-use crate::flat::{Atom, BlockId, Constant, End, Function, FunctionId, Operation, Program};
+use crate::Dominators;
+use crate::flat::{Atom, BlockId, End, Function, FunctionId, Operation, Program};
 
 fn require(holds: bool, fault: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault.into()) }
 }
 
-/// The tree of dominators (after Cooper, Harvey and Kennedy), for a graph that is reducible.
-struct Dominators {
-    /// Each block's place in reverse postorder.
-    rank: Vec<usize>,
-    /// When a walk of the tree enters and leaves each block.
-    span: Vec<(usize, usize)>,
-}
-
-impl Dominators {
-    fn new(function: &Function, order: &[BlockId]) -> Dominators {
-        let mut rank = vec![usize::MAX; function.blocks.len()];
-        order.iter().enumerate().for_each(|(position, block)| rank[block.index()] = position);
-        let mut parent = vec![usize::MAX; order.len()];
-        for (position, &block) in order.iter().enumerate() {
-            for next in function[block].end.successors().map(|next| rank[next.index()]).filter(|&next| next > position)
-            {
-                let (mut one, mut other) = (position, parent[next].min(position));
-                while one != other {
-                    (one, other) = (parent[one.max(other)], one.min(other));
-                }
-                parent[next] = one;
-            }
-        }
-        let mut sizes = vec![1; order.len()];
-        (1..order.len()).rev().for_each(|position| sizes[parent[position]] += sizes[position]);
-        let (mut span, mut free) = (vec![(0, order.len()); order.len()], vec![1; order.len()]);
-        for position in 1..order.len() {
-            let start = free[parent[position]];
-            (span[position], free[position], free[parent[position]]) =
-                ((start, start + sizes[position]), start + 1, start + sizes[position]);
-        }
-        Dominators { rank, span }
-    }
-
-    fn dominates(&self, above: BlockId, below: BlockId) -> bool {
-        let (above, below) = (self.span[self.rank[above.index()]], self.span[self.rank[below.index()]]);
-        above.0 <= below.0 && below.1 <= above.1
-    }
-}
-
 impl Program {
     /// Gives the first fault that it finds.
     pub fn verify(&self) -> Result<(), String> {
-        let gives_one = |id: &FunctionId| self.functions[id.index()].exits == [1];
-        let closures = self
-            .constants
-            .iter()
-            .filter_map(|constant| if let Constant::Closure(code) = constant { Some(code) } else { None });
+        let gives_one = |id: FunctionId| self.functions[id.index()].exits == [1];
         require(
-            self.globals.iter().chain(&self.roots).chain(closures).all(gives_one),
+            self.globals.iter().chain(&self.roots).copied().chain(self.constant_closures()).all(gives_one),
             "a root, a global or a closure does not give one value",
         )?;
         for (index, function) in self.functions.iter().enumerate() {

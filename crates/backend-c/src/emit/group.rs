@@ -6,6 +6,7 @@ use heff_ir::flat::{Atom, Constant, Function, FunctionId, Program};
 use rustc_hash::FxHashMap;
 
 use super::names;
+use crate::size;
 
 #[derive(Clone, Copy)]
 pub enum Files {
@@ -13,12 +14,6 @@ pub enum Files {
     ByModule,
     /// Of about that many lines each.
     OfSize(usize),
-}
-
-/// About how many lines of C it makes.
-pub fn size(function: &Function) -> usize {
-    let blocks = function.blocks.iter();
-    blocks.map(|block| 3 + block.steps.iter().map(|step| 1 + step.operands.len() / 2).sum::<usize>()).sum()
 }
 
 fn mentioned<'a>(program: &'a Program, function: &'a Function) -> impl Iterator<Item = FunctionId> + 'a {
@@ -53,7 +48,7 @@ pub fn move_copies(program: &mut Program) {
 /// Each file's name and functions.
 pub fn group(program: &Program, files: Files) -> Vec<(String, BTreeSet<FunctionId>)> {
     let function = |id: &FunctionId| &program.functions[id.index()];
-    let size = |ids: &[FunctionId]| ids.iter().map(|id| size(function(id))).sum::<usize>();
+    let size = |ids: &[FunctionId]| ids.iter().map(|id| size::of(function(id))).sum::<usize>();
     let mut ids: Vec<FunctionId> = (0..program.functions.len() as u32).map(FunctionId).collect();
     ids.sort_by_key(|id| &function(id).module);
     let modules = ids.chunk_by(|a, b| function(a).module == function(b).module);

@@ -11,21 +11,17 @@ mod step;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use heff_ir::flat::{End, Function, FunctionId, Operation, Program};
+use heff_ir::flat::{End, FunctionId, Operation, Program};
 use rayon::prelude::*;
 
-use crate::{Analysis, Unit};
+use crate::{Analysis, Unit, size};
+use group::group;
 pub use group::{Files, move_copies};
-use group::{group, size};
 use statics::Statics;
 pub use statics::quote;
 
-/// A function of more lines than this calls the runtime where others have it inline.
-const HUGE: usize = 2000;
-const HUGE_IN_RELEASE: usize = 6000;
-/// So do all the functions of a program of more lines than this, unless it is a release.
+/// In a program of more lines than this, every function counts as [huge](size::huge), unless it is a release.
 const LARGE_PROGRAM: usize = 20_000;
-const VAST: usize = 10_000;
 
 const UNOPTIMISED: &str =
     "#ifdef __clang__\n#pragma clang optimize off\n#else\n#pragma GCC optimize(\"O0\")\n#endif\n\n";
@@ -47,15 +43,17 @@ pub fn units(analysis: &Analysis, files: Files) -> Vec<Unit> {
     for ((_, own), (statics, _)) in groups.iter().zip(&written) {
         statics.functions.difference(own).for_each(|function| exported[function.index()] = true);
     }
-    let huge = match (files, analysis.program.functions.iter().map(size).sum()) {
+    let huge = match (files, analysis.program.functions.iter().map(size::of).sum()) {
         (Files::OfSize(_), LARGE_PROGRAM..) if !analysis.release => 0,
-        (Files::OfSize(_), _) if !analysis.release => HUGE,
-        _ => HUGE_IN_RELEASE,
+        (Files::OfSize(_), _) => size::huge(analysis.release),
+        _ => size::huge(true),
     };
     let assemble = |((name, own), (statics, bodies)): ((String, BTreeSet<FunctionId>), (Statics, String))| {
-        let is_huge = own.iter().all(|function| size(&analysis.program.functions[function.index()]) > huge);
+        let is_huge = own.iter().all(|function| size::of(&analysis.program.functions[function.index()]) > huge);
         let mut text = format!("{}#include \"heff.h\"\n\n", if is_huge { "#define HEFF_COMPACT\n" } else { "" });
-        if own.len() == 1 && own.iter().all(|function| is_vast_leaf(&analysis.program.functions[function.index()])) {
+        if own.len() == 1
+            && own.iter().all(|function| size::is_vast_leaf(&analysis.program.functions[function.index()]))
+        {
             text += UNOPTIMISED;
         }
         let mut declared: Vec<&FunctionId> = own.union(&statics.functions).collect();
@@ -90,11 +88,4 @@ fn slots(program: &Program) -> usize {
         }
     }
     (2 * longest).next_multiple_of(64)
-}
-
-/// Whether a function is not worth optimising, and can do without: it is a table, which neither recurs nor needs a
-/// call to be a jump.
-fn is_vast_leaf(function: &Function) -> bool {
-    let calls = |end: &End| end.callee().is_some() || matches!(end, End::TailApply(_));
-    size(function) > VAST && !function.blocks.iter().any(|block| calls(&block.end))
 }

@@ -18,12 +18,13 @@ pub struct Statics<'a> {
     globals: BTreeSet<FunctionId>,
     /// The symbol of each operation, and how many arguments it takes.
     hosts: BTreeMap<String, usize>,
-    /// Numbered in the order of their first use.
-    objects: FxHashMap<Atom, usize>,
-    unwritten: Vec<ConstantId>,
+    /// The address of each object.
+    objects: FxHashMap<Atom, String>,
     literals: String,
-    /// In the program's order, so that each comes after those that it mentions.
-    constants: BTreeMap<ConstantId, String>,
+    /// Cells and closures share one array of words, which the C compiler reads far faster than as many variables.
+    constants: Vec<ConstantId>,
+    word_count: usize,
+    words: String,
 }
 
 /// A C string literal.
@@ -45,8 +46,8 @@ pub fn quote(bytes: &[u8]) -> String {
 
 impl<'a> Statics<'a> {
     pub fn new(analysis: &'a Analysis, names: &'a [String]) -> Statics<'a> {
-        let (functions, globals, hosts, objects, unwritten, literals, constants) = Default::default();
-        Statics { analysis, names, functions, globals, hosts, objects, unwritten, literals, constants }
+        let (functions, globals, hosts, objects, literals, constants, word_count, words) = Default::default();
+        Statics { analysis, names, functions, globals, hosts, objects, literals, constants, word_count, words }
     }
 
     pub fn names(&self) -> &'a [String] {
@@ -89,35 +90,41 @@ impl<'a> Statics<'a> {
             Atom::Literal(Literal::Float(Precision::Double, bits)) if float_word(bits) & 1 == 0 => {
                 format!("(heff){:#x}ULL", float_word(bits))
             }
-            _ => format!("HEFF_OBJECT(&static{})", self.object(atom)),
+            _ => format!("HEFF_OBJECT({})", self.object(atom)),
         }
     }
 
-    fn object(&mut self, atom: &Atom) -> usize {
-        if let Some(number) = self.objects.get(atom) {
-            return *number;
-        }
+    fn object(&mut self, atom: &Atom) -> &str {
         let number = self.objects.len();
-        self.objects.insert(atom.clone(), number);
-        match atom {
-            Atom::Constant(constant) => self.unwritten.push(*constant),
-            Atom::Literal(literal) => self.literals += &literal_object(number, literal),
+        self.objects.entry(atom.clone()).or_insert_with(|| match atom {
+            Atom::Constant(constant) => {
+                let address = format!("constants + {}", self.word_count);
+                self.word_count += match &self.analysis.program.constants[self.constants.push_mut(*constant).index()] {
+                    Constant::Cell(_, fields) => 1 + fields.len(),
+                    Constant::Closure(_) => 2,
+                };
+                address
+            }
+            Atom::Literal(literal) => {
+                self.literals += &literal_object(number, literal);
+                format!("&static{number}")
+            }
             Atom::Variable(_) | Atom::Tag(_) => unreachable!("{atom:?} is not an object"),
-        }
-        number
+        })
     }
 
     /// Writes the constants that were mentioned, and those that they mention.
     pub fn finish(&mut self) {
-        let analysis = self.analysis;
-        while let Some(constant) = self.unwritten.pop() {
-            let (tag, fields) = match &analysis.program.constants[constant.index()] {
+        let (analysis, mut written) = (self.analysis, 0);
+        while let Some(constant) = self.constants.get(written) {
+            let (tag, fields): (_, Vec<_>) = match &analysis.program.constants[constant.index()] {
                 Constant::Cell(tag, fields) => {
                     (tag.index.to_string(), fields.iter().map(|field| self.value(field)).collect())
                 }
                 Constant::Closure(code) => (self.closure_tag(*code), vec![format!("(heff){}", self.function(*code))]),
             };
-            self.constants.insert(constant, cell(self.objects[&Atom::Constant(constant)], &tag, &fields));
+            let _ = writeln!(self.words, "  HEFF_STATIC_HEADER({tag}, {}), {},", fields.len(), fields.join(", "));
+            written += 1;
         }
     }
 
@@ -137,7 +144,9 @@ impl<'a> Statics<'a> {
             let _ = writeln!(text, "heff_global {name}__value = HEFF_GLOBAL({name});");
         }
         text += &self.literals;
-        text.extend(self.constants.into_values());
+        if !self.words.is_empty() {
+            let _ = writeln!(text, "static heff constants[] = {{\n{}}};", self.words);
+        }
         text
     }
 }
@@ -147,13 +156,7 @@ fn float_word(bits: u64) -> u64 {
     bits.wrapping_add(1 << 60).rotate_left(3)
 }
 
-fn cell(number: usize, tag: &str, fields: &[String]) -> String {
-    let (size, fields) = (fields.len(), fields.join(", "));
-    format!("static HEFF_STATIC_CELL({size}) static{number} = {{{{HEFF_STATIC, {tag}, {size}}}, {{{fields}}}}};\n")
-}
-
 fn literal_object(number: usize, literal: &Literal) -> String {
-    let word = |bits: u64| format!("(heff){bits:#x}ULL");
     let big = |value: &BigInt| {
         let (sign, limbs) = value.to_u64_digits();
         let (size, limbs) =
@@ -164,7 +167,11 @@ fn literal_object(number: usize, literal: &Literal) -> String {
     match literal {
         Literal::Int(value) => big(&(*value).into()),
         Literal::Big(value) => big(value),
-        Literal::Fixed(_, bits) | Literal::Float(_, bits) => cell(number, "HEFF_BOX", &[word(*bits)]),
+        Literal::Fixed(_, bits) | Literal::Float(_, bits) => {
+            format!(
+                "static HEFF_STATIC_CELL(1) static{number} = {{{{HEFF_STATIC, HEFF_BOX, 1}}, {{(heff){bits:#x}ULL}}}};\n"
+            )
+        }
         Literal::String(bytes) => {
             let kind = if u8::try_from(bytes.len()).is_ok() { "SHORT_STRING" } else { "STRING" };
             format!("HEFF_STATIC_{kind}(static{number}, {}, {});\n", bytes.len(), quote(bytes))

@@ -75,8 +75,7 @@ fn reached(function: &Function, start: BlockId, barrier: BlockId) -> FxHashSet<B
 }
 
 fn defined_in<'a>(function: &'a Function, blocks: &'a [BlockId]) -> impl Iterator<Item = Variable> + 'a {
-    let blocks = blocks.iter().map(|block| &function[*block]);
-    blocks.flat_map(|block| block.parameters.iter().copied().chain(block.steps.iter().map(|step| step.result)))
+    blocks.iter().flat_map(|block| function[*block].defined())
 }
 
 /// Copies a loop's body if it can, and says how many turns then go by between visits to its header.
