@@ -2,6 +2,7 @@
 
 use libtest_mimic::Trial;
 
+use crate::engine::Native;
 use crate::{Outcome, accepted, refused};
 
 pub fn joined(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
@@ -23,6 +24,33 @@ fn pigeonhole() -> String {
     }
     rows[0] += " -- expect: E0319";
     format!("f : {}Int\n{}", "Bool -> ".repeat(pigeons * holes), rows.join("\n"))
+}
+
+/// Functions that are too large for one piece of C: a loop round a wide match, and a long recursive block.
+fn vast_functions() -> String {
+    let arms = joined(700, "", |n| format!("      {n} -> xs := Array.set xs {} (mix i {n})\n", n % 3));
+    let steps = joined(500, "", |n| format!("  if total % 7 == {} then total := mix total {n}\n", n % 7));
+    format!(
+        "import array as Array\nimport bench as Bench\n
+mix : Int -> Int -> Int
+mix a b = if b < 2 then a + b else mix (a + 1) (b / 2)
+
+wide : Int -> List Int
+wide n = run do
+  let mut xs = Array.replicate 3 0
+  for i in range 0 n do
+    case i of
+{arms}      _ -> xs := Array.push xs i
+  Array.toList xs
+
+long : Int -> Int
+long n = run do
+  let mut total = if n == 0 then 0 else long (n - 1)
+{steps}  total
+
+-- >>> (wide (Bench.keep 701), long (Bench.keep 2))
+-- ([709, 707, 708, 700, 701], 6695)"
+    )
 }
 
 pub fn trials() -> Vec<Trial> {
@@ -47,12 +75,19 @@ pub fn trials() -> Vec<Trial> {
         ("too_long", format!("f : Int -> Int\nf x = {} -- expect: E0312", joined(60_000, " + ", |_| "x".into()))),
         ("too_intricate", pigeonhole()),
     ];
-    cases.map(|(name, source)| Trial::test(format!("extremes::{name}"), move || holds(&source))).into()
+    let checked = cases.map(|(name, source)| Trial::test(format!("extremes::{name}"), move || holds(&source)));
+    let compiled =
+        accepted::on_engines("extremes::vast", &[Native::Development], |check| in_file(&vast_functions(), check));
+    checked.into_iter().chain(compiled).collect()
 }
 
 pub fn holds(source: &str) -> Outcome {
+    in_file(source, if source.contains("-- expect: ") { &refused::has_expected_codes } else { &accepted::interpreted })
+}
+
+fn in_file(source: &str, check: accepted::Check) -> Outcome {
     let directory = tempfile::tempdir()?;
     let path = directory.path().join("extreme.hf");
     std::fs::write(&path, format!("module extreme\n\n{source}\n"))?;
-    if source.contains("-- expect: ") { refused::has_expected_codes(&path) } else { accepted::interpreted(&path) }
+    check(&path)
 }

@@ -209,17 +209,11 @@ impl<'a> Specialiser<'a> {
                 continue;
             }
             self.instantiate(id);
+            let Some(function) = &self.instances[id.index()].function else { continue };
             let mut atoms = vec![];
-            for block in self.instances[id.index()].function.iter().flat_map(|function| &function.blocks) {
+            for block in &function.blocks {
                 work.extend(block.end.callee());
-                atoms.extend(
-                    block
-                        .steps
-                        .iter()
-                        .flat_map(|step| &step.operands)
-                        .chain(block.end.operands())
-                        .filter(|atom| matches!(atom, Atom::Constant(_))),
-                );
+                atoms.extend(block.operands().filter(|atom| matches!(atom, Atom::Constant(_))));
                 work.extend(block.steps.iter().filter_map(|step| match step.operation {
                     Operation::Closure(code) => Some(code),
                     Operation::Global(global) => Some(self.globals[global.index()]),
