@@ -29,6 +29,7 @@ pub enum Item<'a> {
 #[derive(Default)]
 struct Open<'a> {
     values: Vec<Clauses<'a>>,
+    /// Of those after the first, which is nearly always alone.
     positions: FxHashMap<&'a str, usize>,
     /// So many of them may have lost an equation to a syntax error, and so many their first to a misspelling.
     broken: usize,
@@ -36,8 +37,14 @@ struct Open<'a> {
 }
 
 impl<'a> Open<'a> {
+    fn position(&self, name: &str) -> Option<usize> {
+        if self.values.first()?.name.text == name { Some(0) } else { self.positions.get(name).copied() }
+    }
+
     fn add(&mut self, value: Clauses<'a>) -> usize {
-        self.positions.entry(value.name.text).or_insert(self.values.len());
+        if !self.values.is_empty() {
+            self.positions.entry(value.name.text).or_insert(self.values.len());
+        }
         self.values.push(value);
         self.values.len() - 1
     }
@@ -66,7 +73,7 @@ pub fn group<'a>(declarations: &'a [Declaration<'a>], diagnostics: &mut Vec<Diag
                 continue;
             }
         };
-        let position = open.positions.get(name.text).copied().unwrap_or_else(|| {
+        let position = open.position(name.text).unwrap_or_else(|| {
             diagnostics.push(missing_signature(name, &open.values, &items));
             // A misspelt equation is one mistake, not also a signature with none.
             open.values[open.misspelt..].iter_mut().for_each(|value| value.incomplete |= value.equations.is_empty());
@@ -102,9 +109,8 @@ fn missing_signature(name: Name, open: &[Clauses], items: &[Item]) -> Diagnostic
 fn close<'a>(open: &mut Open<'a>, items: &mut Vec<Item<'a>>, diagnostics: &mut Vec<Diagnostic>) {
     // Names that share a signature see each other in the order of their equations.
     open.values.sort_by_key(|value| value.equations.first().map(|equation| equation.name.span));
-    (open.broken, open.misspelt) = (0, 0);
+    (open.positions, open.broken, open.misspelt) = Default::default();
     for value in open.values.drain(..) {
-        open.positions.remove(value.name.text);
         let is_primitive = value.signature.is_some_and(|signature| signature.role == Role::Primitive);
         let text = value.name.text;
         match value.equations.first() {

@@ -31,8 +31,9 @@ pub struct Module<'a> {
     pub source: &'a Source,
     /// The written ones first.
     pub imports: Vec<Import<'a>>,
-    /// The same, in the order of their aliases.
-    by_alias: Vec<Import<'a>>,
+    /// The same: those with no alias, and the others in the order of theirs.
+    open: Vec<Import<'a>>,
+    aliased: Vec<Import<'a>>,
     /// If the open imports are many, the positions of those that define a name, by its hash.
     pub(crate) open_names: OnceLock<FxHashMap<u64, Vec<usize>>>,
     outline: &'a Outline<'a>,
@@ -116,20 +117,23 @@ impl<'a> Deref for Module<'a> {
 impl<'a> Module<'a> {
     fn new(id: ModuleId, sources: &'a Sources, library: &FxHashMap<&str, ModuleId>) -> Module<'a> {
         let source = &sources.files[id.0 as usize];
-        let (imports, by_alias, open_names, diagnostics, fixities) = Default::default();
+        let (imports, open, aliased, open_names, diagnostics, fixities) = Default::default();
         let outline = source.parsed.outline();
-        let mut module = Module { id, source, imports, by_alias, open_names, outline, diagnostics, fixities };
+        let mut module = Module { id, source, imports, open, aliased, open_names, outline, diagnostics, fixities };
         module.check_claim();
         module.import(&sources.imports[id.0 as usize], library);
-        module.by_alias = module.imports.clone();
-        module.by_alias.sort_by_key(|import| import.alias);
+        (module.open, module.aliased) = module.imports.iter().partition(|import| import.alias.is_none());
+        module.aliased.sort_by_key(|import| import.alias);
         module
     }
 
     /// Its imports that have this alias, or the open ones, in order.
     pub(crate) fn imports_as(&self, alias: Option<&str>) -> &[Import<'a>] {
-        let rest = &self.by_alias[alias.map_or(0, |_| self.by_alias.partition_point(|import| import.alias < alias))..];
-        &rest[..rest.partition_point(|import| import.alias == alias)]
+        if alias.is_none() {
+            return &self.open;
+        }
+        let rest = &self.aliased[self.aliased.partition_point(|import| import.alias < alias)..];
+        &rest[..rest.iter().take_while(|import| import.alias == alias).count()]
     }
 
     pub fn instances(&self) -> impl Iterator<Item = DefinitionId> {

@@ -196,7 +196,7 @@ impl<'q> Checker<'q> {
 
     /// Works on every problem that has been woken.
     pub(super) fn progress(&mut self) {
-        if self.agenda.nesting == DEEPEST_PROGRESS {
+        if (self.agenda.woken.is_empty() && self.agenda.ready.is_empty()) || self.agenda.nesting == DEEPEST_PROGRESS {
             return;
         }
         self.agenda.nesting += 1;

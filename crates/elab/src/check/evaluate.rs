@@ -38,7 +38,6 @@ impl<'q> Checker<'q> {
     }
 
     pub(crate) fn evaluate(&self, term: Term<'q>, environment: Environment<'q>) -> Value<'q> {
-        let Some(_step) = self.effort.step() else { return self.error };
         match term {
             Term::Variable(variable) => {
                 environment.get(variable).unwrap_or_else(|| self.variable_value(variable, environment))
@@ -52,6 +51,8 @@ impl<'q> Checker<'q> {
             }
             Term::Lambda(lambda) => self.make(ValueKind::Lambda(lambda, environment)),
             Term::Apply(apply) => {
+                // Only applications can make the work outgrow the term.
+                let Some(_step) = self.effort.step() else { return self.error };
                 let spine = self.arena.alloc_slice_fill_iter(apply.arguments.iter().map(|argument| {
                     let value = self.suspend(argument.sort, argument.term, environment);
                     Elimination::Apply(value, argument.passing, argument.sort)

@@ -30,6 +30,7 @@ pub(crate) struct Effort {
 pub(crate) struct Step<'q>(&'q Effort);
 
 impl Drop for Step<'_> {
+    #[inline]
     fn drop(&mut self) {
         self.0.depth.update(|depth| depth - 1);
     }
@@ -45,6 +46,7 @@ impl Effort {
     }
 
     /// Nothing once a limit is passed. The caller then gives whatever an error would.
+    #[inline]
     pub fn step(&self) -> Option<Step<'_>> {
         let left = if self.depth.get() < DEEPEST_TYPE { self.steps.get().saturating_sub(1) } else { 0 };
         self.steps.set(left);
@@ -54,6 +56,7 @@ impl Effort {
         })
     }
 
+    #[inline]
     pub fn count_value(&self) {
         self.steps.update(|steps| steps.saturating_sub(STEPS_PER_VALUE));
     }
