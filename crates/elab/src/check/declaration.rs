@@ -85,11 +85,13 @@ impl<'q> Checker<'q> {
     }
 
     fn variants(&mut self, scope: Scope<'q>, variants: &'q [ast::Variant<'q>]) -> &'q [Variant<'q>] {
+        variants.first().inspect(|first| self.check_width(variants.len(), "tags", first.span));
         let mut seen = FxHashMap::default();
         self.arena.alloc_slice_fill_iter(variants.iter().map(|variant| {
             if let Some(first) = seen.insert(variant.name.text, variant.name) {
                 self.twice("E0153", "tag", variant.name, first);
             }
+            self.check_width(variant.fields.len(), "fields", variant.span);
             self.observe_member(variant.name, self.error);
             let fields = self.arena.alloc_slice_fill_iter(variant.fields.iter().map(|&field| {
                 let term = self.small_type(scope, field);
@@ -127,6 +129,7 @@ impl<'q> Checker<'q> {
                     scope = self.with_field(scope, field);
                 }
                 fields.push(field);
+                self.check_width(fields.len(), "fields", name.span);
             }
         }
         self.slice(&fields)

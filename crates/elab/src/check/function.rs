@@ -156,6 +156,7 @@ impl<'q> Checker<'q> {
         coverage: Coverage,
         body: &mut dyn FnMut(&mut Self, Scope<'q>, usize) -> Term<'q>,
     ) -> Term<'q> {
+        self.check_width(parameters.scope.parameters as usize, "parameters", span);
         for clause in clauses.iter_mut() {
             (clause.scope, clause.patterns) = self.name_hidden(clause.scope, clause.patterns, parameters);
         }
@@ -274,6 +275,7 @@ impl<'q> Checker<'q> {
         let name = if let PatternKind::Variable(name) = pattern.kind { name } else { "" };
         let binder = self.binder(name, passing, self.sort_of(domain));
         let (scope, _) = self.enter(scope, binder, domain);
+        self.check_width(scope.parameters as usize, "parameters", span);
         let scope = if binder.sort == Sort::Type { scope } else { scope.delayed() };
         let inner = if rest.is_empty() { body } else { self.expr(span, ExprKind::Lambda(rest, body)) };
         let mut codomain = self.error;

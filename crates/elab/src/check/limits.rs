@@ -12,6 +12,9 @@ use crate::term::Term;
 /// How deep the code of a definition may nest. Every later stage recurses as deep.
 const DEEPEST_CODE: usize = 52_000;
 
+/// Compiled code keeps a tag, the size of a cell and the arity of a closure in 16 bits.
+const WIDEST: usize = 30_000;
+
 /// The steps that any check may take on its types, and how many more for each byte of its text. A few lines can
 /// describe a type that no machine could write out.
 const STEPS: usize = 20_000_000;
@@ -77,6 +80,14 @@ impl<'q> Checker<'q> {
             self.is_refused = true;
         }
         has_room
+    }
+
+    /// Reports more tags, fields or parameters than compiled code can count.
+    pub(super) fn check_width(&mut self, count: usize, what: &str, span: Span) {
+        if count > WIDEST {
+            self.fail("E0312", Span::new(span.start, span.start), format!("there are more than {WIDEST} {what} here"));
+            self.is_refused = true;
+        }
     }
 
     /// Checks something that stands so many levels deeper.

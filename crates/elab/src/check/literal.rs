@@ -142,6 +142,7 @@ impl<'q> Checker<'q> {
 
     /// The type of each item of a tuple, which nests to the left.
     pub(super) fn tuple_types(&mut self, span: Span, count: usize, ty: Value<'q>) -> Vec<Value<'q>> {
+        self.check_width(count, "items of a tuple", span);
         let mut types = vec![ty; count];
         for index in (1..count).rev() {
             [types[0], types[index]] = self.arguments_of(span, self.known.pair, types[0]);

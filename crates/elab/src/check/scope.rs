@@ -54,6 +54,8 @@ pub(crate) struct Scope<'q> {
     pub(super) matches: Chain<'q, Enclosing<'q>>,
     /// How many lambdas that exist at run time stand around it.
     pub(super) depth: u32,
+    /// How many parameters the functions around it have. Erasure may make one function of them.
+    pub(super) parameters: u32,
     /// Whether it is inside a small term, where a large definition may mention itself.
     pub(super) in_small: bool,
 }
@@ -117,6 +119,7 @@ impl<'q> Checker<'q> {
 
     /// Goes under a parameter, without naming it. Gives the value that stands for it.
     pub(super) fn enter(&mut self, mut scope: Scope<'q>, binder: Binder<'q>, ty: Value<'q>) -> (Scope<'q>, Value<'q>) {
+        scope.parameters += 1;
         let mut value = self.make(ValueKind::Rigid(Head::Variable(binder.variable), &[]));
         if binder.sort != Sort::Small {
             scope.large = scope.large.with(self.arena, binder);

@@ -67,6 +67,20 @@ pub fn trials() -> Vec<Trial> {
         ),
         ("long_pattern", too_long(format!("[{}] = 0", many("1")))),
         ("wide_tuple", too_long(format!("x = snd ({})", many("x")))),
+        ("too_many_tags", format!("data T = {} -- expect: E0312", joined(30_001, " | ", |n| format!("T{n}")))),
+        ("too_many_fields", format!("data T = T{} -- expect: E0312", " Int".repeat(30_001))),
+        (
+            "too_wide_record",
+            format!("type T = {{ {} : Int }} -- expect: E0312", joined(30_001, ", ", |n| format!("a{n}"))),
+        ),
+        (
+            "nested_parameters",
+            format!(
+                "f : {0} -> {0} -> Int\nf = \\{1} -> \\{1} -> 0 -- expect: E0312",
+                format_args!("({} : Int)", "_ ".repeat(16_000)),
+                "_ ".repeat(16_000)
+            ),
+        ),
         ("many_guards", too_long(format!("x {}", "| False = 0 ".repeat(60_000)))),
         ("many_parameters", format!("f : Int\nf {} = 0 -- expect: E0150", "_ ".repeat(30_000))),
         ("many_fixities", format!("{} -- expect: E0150", joined(257, "\n", |n| format!("infixl `f{n}` above +")))),
