@@ -136,6 +136,8 @@ heff heff_make(int tag, size_t size, const heff *fields) {
   return cell;
 }
 
+HEFF_COLD heff heff_pack_in_cell(int tag, heff field) { return heff_make(tag, 1, &field); }
+
 heff heff_host(size_t bytes, void (*finalize)(void *data)) {
   heff host = heff_new(HEFF_HOST, 1 + (bytes + 7) / 8);
   HEFF_AS(heff_host_object, host)->finalize = finalize;

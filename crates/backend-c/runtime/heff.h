@@ -194,6 +194,23 @@ HEFF_BULKY heff heff_retag(heff spare, int tag, size_t size) {
   return heff_reuse(spare, tag, size);
 }
 
+// ---- Packed tags
+
+// A value of a tag with one field may be an immediate, with the field above the tag's index, which is below 128.
+#define HEFF_PACKED(tag, field) ((heff)((uint64_t)(field) << 8) | HEFF_TAG(tag))
+
+HEFF_COLD heff heff_pack_in_cell(int tag, heff field);
+
+HEFF_BULKY heff heff_pack(int tag, heff field) {
+  bool fits = !heff_is_object(field) && HEFF_PACKED(tag, field) >> 8 == field;
+  return HEFF_LIKELY(fits) ? HEFF_PACKED(tag, field) : heff_pack_in_cell(tag, field);
+}
+HEFF_BULKY int heff_packed_tag(heff value) { return heff_is_object(value) ? heff_cell_tag(value) : (uint8_t)value >> 1; }
+HEFF_BULKY heff heff_packed_field(heff value) {
+  if (HEFF_RARELY(heff_is_object(value))) return HEFF_FIELD(value, 0);
+  return HEFF_INT(value >> 9);
+}
+
 // ---- Counting
 
 // Frees an object whose last reference has gone, and lets go of what it holds.

@@ -10,6 +10,7 @@ use rustc_hash::FxBuildHasher;
 use crate::convention::Convention;
 use crate::flow::{Flow, passed};
 use crate::liveness::{Graph, live_in};
+use crate::packing::Packing;
 use crate::storage::Layout;
 use crate::usage::Usage;
 
@@ -38,23 +39,26 @@ pub fn consumes(step: &Step, position: usize) -> bool {
 }
 
 /// `made` has the families of the cells that may be made after the step.
-fn needs_of(step: &Step, position: usize, made: Needs) -> Needs {
+fn needs_of(step: &Step, position: usize, made: Needs, packing: &Packing) -> Needs {
     match &step.operation {
         Operation::Apply | Operation::Primitive(Primitive::Simple(Simple::LazyForce)) => ALONE,
         Operation::Primitive(Primitive::Simple(Simple::StringAppend | Simple::StringPush)) if position == 0 => TEXT,
         Operation::Primitive(Primitive::Simple(Simple::Disguise)) => KEPT,
         Operation::Primitive(_) if position == 0 && consumes(step, 0) => ALONE,
-        Operation::Field(tag, _) => reused(tag) & made,
+        Operation::Field(tag, _) if !packing.has(tag) => reused(tag) & made,
         _ if consumes(step, position) => KEPT,
         _ => 0,
     }
 }
 
 /// For each block, the families of the cells that may be made from its start until a loop next turns.
-fn families_made(function: &Function, graph: &Graph) -> Vec<Needs> {
+fn families_made(function: &Function, graph: &Graph, packing: &Packing) -> Vec<Needs> {
     let mut made = vec![0; function.blocks.len()];
     for &id in graph.order.iter().rev() {
-        let of_step = |step: &Step| if let Operation::Make(tag) = &step.operation { reused(tag) } else { 0 };
+        let of_step = |step: &Step| match &step.operation {
+            Operation::Make(tag) if !packing.has(tag) => reused(tag),
+            _ => 0,
+        };
         let onward = function[id].end.successors().filter(|next| !graph.closes_loop(id, *next));
         let all = function[id].steps.iter().map(of_step).chain(onward.map(|next| made[next.index()]));
         made[id.index()] = all.fold(0, |all, some| all | some);
@@ -74,10 +78,10 @@ struct Constraints {
 }
 
 impl Constraints {
-    fn add(&mut self, program: &Program, index: usize, layout: &Layout, flow: &Flow) {
+    fn add(&mut self, program: &Program, index: usize, layout: &Layout, packing: &Packing, flow: &Flow) {
         let function = &program.functions[index];
         let graph = Graph::new(function);
-        let (made, live) = (families_made(function, &graph), live_in(function, &graph, layout));
+        let (made, live) = (families_made(function, &graph, packing), live_in(function, &graph, layout));
         let number = |atom: &Atom| {
             let variable = atom.variable().filter(|variable| layout.is_counted(*variable))?;
             (layout.usages[variable.index()] != Usage::Int).then(|| flow.number(index, variable))
@@ -90,7 +94,7 @@ impl Constraints {
                 );
                 for (position, operand) in step.operands.iter().enumerate() {
                     let Some(operand) = number(operand) else { continue };
-                    self.pending.push((operand, needs_of(step, position, made)));
+                    self.pending.push((operand, needs_of(step, position, made, packing)));
                     if reads_part || consumes(step, position) {
                         self.origins[flow.number(index, step.result)].push(operand);
                     }
@@ -158,12 +162,18 @@ impl Constraints {
     }
 }
 
-pub fn infer(program: &Program, conventions: &[Convention], layouts: &[Layout], flow: &Flow) -> Vec<Vec<bool>> {
+pub fn infer(
+    program: &Program,
+    conventions: &[Convention],
+    layouts: &[Layout],
+    packing: &Packing,
+    flow: &Flow,
+) -> Vec<Vec<bool>> {
     let count = flow.arguments.len();
     let mut constraints =
         Constraints { pending: vec![], origins: vec![vec![]; count], ignored: vec![0; count], lenders: vec![0; count] };
     for (index, function) in program.functions.iter().enumerate() {
-        constraints.add(program, index, &layouts[index], flow);
+        constraints.add(program, index, &layouts[index], packing, flow);
         // Dropping an `Int` is free where it is next used in arithmetic.
         let is_owned =
             |name: &&Variable| conventions[index].jumped_to || layouts[index].usages[name.index()] == Usage::Int;

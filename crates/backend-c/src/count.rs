@@ -129,7 +129,7 @@ pub fn insert(analysis: &Analysis, index: usize, graph: &Graph) -> Vec<Counted> 
     let mut counter = Counter::new(analysis, index, graph);
     let mut counted: Vec<Counted> = function.blocks.iter().map(|_| Counted::default()).collect();
     let mut ends = vec![State::default(); function.blocks.len()];
-    let mut demands = demands(function, graph);
+    let mut demands = demands(function, graph, &analysis.packing);
     for &id in &graph.order {
         let before = graph.predecessors[id.index()].iter().filter(|from| !graph.closes_loop(**from, id));
         let before: Vec<BlockId> = before.copied().collect();
@@ -176,7 +176,9 @@ impl<'a> Counter<'a> {
         }
         let mut reads = vec![None; function.variables.len()];
         for step in function.blocks.iter().flat_map(|block| &block.steps) {
-            if let (Operation::Field(tag, field), [Atom::Variable(cell)]) = (&step.operation, &step.operands[..]) {
+            if let (Operation::Field(tag, field), [Atom::Variable(cell)]) = (&step.operation, &step.operands[..])
+                && !analysis.packing.has(tag)
+            {
                 reads[step.result.index()] = Some((*cell, tag, *field as usize));
             }
         }
@@ -229,6 +231,7 @@ impl<'a> Counter<'a> {
         };
         if let [index, others @ ..] = &possible[..]
             && (others.is_empty() || possible.iter().all(|&index| size(index) == 0))
+            && !self.analysis.packing.has(&first.sibling(*index))
         {
             state.shapes.insert(*subject, (*index, size(*index)));
         }
@@ -324,14 +327,16 @@ impl<'a> Counter<'a> {
             manner.taken = [is_last(&step.operands[0]), is_last(&step.operands[1])];
         }
         self.hand_over(&step.operands, |at| consumes(step, at) || manner.taken.get(at) == Some(&true), &is_needed);
-        if let Some(size) = size_made(step) {
+        if let Some(size) = size_made(step, &self.analysis.packing) {
             self.choose_spare(step, size, &mut manner);
         }
         self.actions.push(Action::Step(index, manner));
         if can_fail(step, self.analysis.features) {
             self.actions.push(Action::Check(self.cleanup()));
         }
-        if let (Operation::Field(tag, _), [Atom::Variable(cell)]) = (&step.operation, &step.operands[..]) {
+        if let (Operation::Field(tag, _), [Atom::Variable(cell)]) = (&step.operation, &step.operands[..])
+            && !self.analysis.packing.has(tag)
+        {
             self.state.shapes.insert(*cell, (tag.index, tag.arity()));
         }
         if self.layout.is_counted(step.result) {

@@ -5,6 +5,7 @@
 //! | [`split`] | where a very large function is cut into pieces |
 //! | [`convention`] | how each function is called, and whether it can fail |
 //! | [`usage`] | what the uses of each variable say about its type |
+//! | [`packing`] | which tags hold their number with no cell |
 //! | [`storage`] | which variables are unboxed, and which are immediates that need no counting |
 //! | [`borrow`] | which parameters a function only borrows |
 //! | [`holding`] | which loops own a value on behalf of a borrowed parameter |
@@ -23,6 +24,7 @@ mod holding;
 mod hot;
 mod lending;
 mod liveness;
+mod packing;
 mod provider;
 mod range;
 mod reuse;
@@ -49,6 +51,7 @@ pub struct Unit {
 struct Analysis {
     program: Program,
     conventions: Vec<convention::Convention>,
+    packing: packing::Packing,
     layouts: Vec<storage::Layout>,
     /// For each parameter of each function, whether the caller hands over a reference.
     owns: Vec<Vec<bool>>,
@@ -67,12 +70,13 @@ fn analyse(program: &Program, features: Features, release: bool) -> Analysis {
     let conventions = convention::choose(&mut program, features);
     let flow = flow::Flow::new(&program);
     let usages = usage::infer(&program, &flow);
+    let packing = packing::Packing::choose(&program, &usages);
     let mut layouts = storage::infer(&program, &conventions, usages);
-    let owns = borrow::infer(&program, &conventions, &layouts, &flow);
+    let owns = borrow::infer(&program, &conventions, &layouts, &packing, &flow);
     let each = (0..).map(FunctionId).zip(&mut program.functions).zip(&mut layouts);
     let held =
         each.map(|((id, function), layout)| holding::add_holders(id, function, layout, &owns[id.index()])).collect();
-    Analysis { program, conventions, layouts, owns, held, features, release }
+    Analysis { program, conventions, packing, layouts, owns, held, features, release }
 }
 
 /// The program's own C, to be linked with its providers' units and with [`RUNTIME`]. All of them include [`HEADERS`],

@@ -5,21 +5,22 @@ use std::collections::BTreeMap;
 use heff_ir::flat::{Function, Operation, Step};
 
 use crate::liveness::Graph;
+use crate::packing::Packing;
 
 /// From a size to the most cells of that size on any path.
 pub type Demand = BTreeMap<usize, usize>;
 
 /// The size of the object that a step makes, if it can be made in a spare cell.
-pub fn size_made(step: &Step) -> Option<usize> {
-    match step.operation {
-        Operation::Make(_) => Some(step.operands.len()),
+pub fn size_made(step: &Step, packing: &Packing) -> Option<usize> {
+    match &step.operation {
+        Operation::Make(tag) if !packing.has(tag) => Some(step.operands.len()),
         Operation::Closure(_) => Some(step.operands.len() + 1),
         _ => None,
     }
 }
 
 /// At the start of each block. No spare cell is carried into a loop or round one.
-pub fn demands(function: &Function, graph: &Graph) -> Vec<Demand> {
+pub fn demands(function: &Function, graph: &Graph, packing: &Packing) -> Vec<Demand> {
     let mut demands = vec![Demand::new(); function.blocks.len()];
     let starts_loop: Vec<bool> = graph.order.iter().map(|&block| graph.starts_loop(block)).collect();
     for &block in graph.order.iter().rev() {
@@ -29,7 +30,11 @@ pub fn demands(function: &Function, graph: &Graph) -> Vec<Demand> {
                 demand.entry(size).and_modify(|most| *most = count.max(*most)).or_insert(count);
             }
         }
-        function[block].steps.iter().filter_map(size_made).for_each(|size| *demand.entry(size).or_default() += 1);
+        function[block]
+            .steps
+            .iter()
+            .filter_map(|step| size_made(step, packing))
+            .for_each(|size| *demand.entry(size).or_default() += 1);
         demands[block.index()] = demand;
     }
     demands

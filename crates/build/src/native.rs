@@ -126,6 +126,8 @@ impl Compiler {
         }
         let mut flags: Vec<OsString> =
             NEEDED_FLAGS.into_iter().chain(["-pthread", "-g0", "-fomit-frame-pointer"]).map(OsString::from).collect();
+        // An interpreter's `case` is predicted better as branches than as one indirect jump.
+        flags.push("-fno-jump-tables".into());
         flags.extend(features.macros().map(|name| format!("-D{name}").into()));
         if features.threads {
             flags.push("-ftls-model=local-exec".into());

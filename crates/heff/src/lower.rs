@@ -1,5 +1,7 @@
 //! From a checked program to first-order code and its providers, for any back end.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use heff_base::{Diagnostic, Span};
 use heff_elab::{Effect, Entry, Occurrence, Program, Referent, Watch};
@@ -105,16 +107,30 @@ pub fn entry(program: Program, workspace: &Workspace, entry: &str, fuel: bool, b
     })
 }
 
-pub fn optimised(program: Program, roots: &[Root], fuel: bool, backend: &Backend) -> flat::Program {
-    let mut program = heff_opt::optimise(&program, roots);
+pub fn optimised(checked: Program, roots: &[Root], fuel: bool, backend: &Backend) -> flat::Program {
+    let mut program = heff_opt::optimise(&checked, roots);
     if backend.unrolls {
         heff_opt::unroll(&mut program);
     }
     heff_opt::tick(&mut program, fuel);
+    program.private_modules = private_modules(checked, &program);
     if std::env::var_os("HEFF_PRINT_IR").is_some() {
         eprintln!("{program}");
     }
     program
+}
+
+/// The modules outside the library that no module with a provider imports, even through others.
+fn private_modules(program: Program, code: &flat::Program) -> BTreeSet<String> {
+    let (modules, hosts) = (program.modules(), heff_backend_c::hosts(code));
+    let provided = modules.all().iter().filter(|module| hosts.iter().any(|host| host.module == module.source.name));
+    let provided: Vec<ModuleId> = provided.map(|module| module.id).collect();
+    let names = modules.all().iter().map(|module| module.source.name.clone());
+    let mut private: BTreeSet<String> = names.filter(|name| modules.library(name).is_none()).collect();
+    for module in modules.reached(&provided, |_| true) {
+        private.remove(&module.source.name);
+    }
+    private
 }
 
 /// Modules with the sources of their providers, and the effects that have none.

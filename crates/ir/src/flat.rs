@@ -51,6 +51,8 @@ pub struct Program {
     pub constants: Vec<Constant>,
     /// What the outside calls, each with `exits == [1]`. A program has one, of no parameters.
     pub roots: Vec<FunctionId>,
+    /// The modules whose types no provider can name, so that a back end may lay them out as it likes.
+    pub private_modules: std::collections::BTreeSet<String>,
 }
 
 /// Data that is built before the program starts and never freed.

@@ -6,14 +6,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use heff_ir::Literal;
 use heff_ir::flat::{Atom, BlockId, End, Function, FunctionId, Variable};
 use heff_ir::term::Test;
-use heff_ir::{Literal, Tag};
 
 use super::fast::Point;
 use super::names::identifier;
 use super::number::{c_type, convert, fixed_literal, float_literal, from_word, to_word};
 use super::statics::Statics;
+use super::test::{case_label, condition, discriminant};
 use crate::Analysis;
 use crate::convention::REGISTERS;
 use crate::count::{self, Action, Counted, Spare};
@@ -481,11 +482,13 @@ impl<'b> Writer<'_, 'b> {
                 // The lighter branch is nested, so that a chain of tests stays flat.
                 let holds = self.weights[first.index()] <= self.weights[last.index()];
                 let (inner, outer) = if holds { (*first, last) } else { (last, *first) };
-                self.braces(format!("if ({})", condition(&subject, test, holds)), |writer| writer.blocks(inner));
+                self.braces(format!("if ({})", condition(&subject, test, holds, &self.analysis.packing)), |writer| {
+                    writer.blocks(inner)
+                });
                 Some(outer)
             }
             [(test, _), ..] => {
-                self.braces(format!("switch ({})", discriminant(&subject, test)), |writer| {
+                self.braces(format!("switch ({})", discriminant(&subject, test, &self.analysis.packing)), |writer| {
                     for (test, block) in tested {
                         writer.case(format!("case {}:", case_label(test)), *block);
                     }
@@ -588,38 +591,5 @@ impl<'b> Writer<'_, 'b> {
                 self.line(format!("return (heff_results){{{}, {}}};", words[0], words[1]));
             }
         }
-    }
-}
-
-/// How many tags of the family have fields.
-fn cell_tags(tag: &Tag) -> usize {
-    tag.family.variants.iter().filter(|variant| !variant.fields.is_empty()).count()
-}
-
-fn discriminant(subject: &str, test: &Test) -> String {
-    match test {
-        Test::Int(_) => subject.into(),
-        Test::Tag(tag) if cell_tags(tag) == 0 => format!("{subject} >> 1"),
-        Test::Tag(tag) if cell_tags(tag) == tag.family.variants.len() => format!("heff_cell_tag({subject})"),
-        Test::Tag(_) => format!("heff_tag({subject})"),
-    }
-}
-
-fn case_label(test: &Test) -> String {
-    match test {
-        Test::Int(number) => format!("HEFF_INT({number})"),
-        Test::Tag(tag) => format!("{} /* {} */", tag.index, identifier(&tag.variant().name)),
-    }
-}
-
-/// The condition that the subject passes the test, or that it does not.
-fn condition(subject: &str, test: &Test, holds: bool) -> String {
-    let operator = if holds { "==" } else { "!=" };
-    match test {
-        Test::Tag(tag) if cell_tags(tag) == 1 && (tag.arity() > 0 || tag.family.variants.len() == 2) => {
-            format!("{}heff_is_object({subject})", if holds == (tag.arity() > 0) { "" } else { "!" })
-        }
-        Test::Tag(tag) if tag.arity() == 0 => format!("{subject} {operator} HEFF_TAG({})", case_label(test)),
-        _ => format!("{} {operator} {}", discriminant(subject, test), case_label(test)),
     }
 }

@@ -7,6 +7,7 @@ mod names;
 mod number;
 mod statics;
 mod step;
+mod test;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

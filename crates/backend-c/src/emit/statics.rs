@@ -75,22 +75,39 @@ impl<'a> Statics<'a> {
         format!("HEFF_CLOSURE + {}", self.analysis.program.functions[code.index()].parameters().len() - 1)
     }
 
+    /// The word of an atom that is no variable, unless it is an object.
+    fn immediate(&self, atom: &Atom) -> Option<i64> {
+        match *atom {
+            Atom::Literal(Literal::Erased) => Some(0),
+            Atom::Tag(ref tag) => Some(2 * i64::from(tag.index)),
+            Atom::Literal(Literal::Int(number)) => number.checked_mul(2),
+            Atom::Literal(Literal::Fixed(_, bits)) => (bits as i64).checked_mul(2),
+            Atom::Literal(Literal::Rune(rune)) => Some(2 * i64::from(rune)),
+            Atom::Literal(Literal::Float(Precision::Single, bits)) => {
+                Some(2 * i64::from((f64::from_bits(bits) as f32).to_bits()))
+            }
+            Atom::Literal(Literal::Float(Precision::Double, bits)) => {
+                Some(float_word(bits) as i64).filter(|word| word & 1 == 0)
+            }
+            Atom::Constant(constant)
+                if let Constant::Cell(tag, fields) = &self.analysis.program.constants[constant.index()]
+                    && self.analysis.packing.has(tag) =>
+            {
+                Some(self.immediate(&fields[0])?.checked_mul(1 << 8)? + 2 * i64::from(tag.index))
+            }
+            _ => None,
+        }
+    }
+
     /// A constant expression for the value of an atom that is no variable.
     pub fn value(&mut self, atom: &Atom) -> String {
-        let fits = |number: i64| number.checked_mul(2).is_some();
-        match *atom {
+        let Some(word) = self.immediate(atom) else { return format!("HEFF_OBJECT({})", self.object(atom)) };
+        match atom {
             Atom::Literal(Literal::Erased) => "0".into(),
-            Atom::Tag(ref tag) => format!("HEFF_TAG({})", tag.index),
-            Atom::Literal(Literal::Int(number)) if fits(number) => format!("HEFF_INT({number})"),
-            Atom::Literal(Literal::Fixed(_, bits)) if fits(bits as i64) => format!("HEFF_INT({})", bits as i64),
-            Atom::Literal(Literal::Rune(rune)) => format!("HEFF_INT({rune})"),
-            Atom::Literal(Literal::Float(Precision::Single, bits)) => {
-                format!("HEFF_INT({:#x})", (f64::from_bits(bits) as f32).to_bits())
-            }
-            Atom::Literal(Literal::Float(Precision::Double, bits)) if float_word(bits) & 1 == 0 => {
-                format!("(heff){:#x}ULL", float_word(bits))
-            }
-            _ => format!("HEFF_OBJECT({})", self.object(atom)),
+            Atom::Tag(tag) => format!("HEFF_TAG({})", tag.index),
+            Atom::Literal(Literal::Float(..)) => format!("(heff){word:#x}ULL"),
+            Atom::Constant(_) => format!("HEFF_PACKED({}, {})", (word >> 1) & 127, word >> 8),
+            _ => format!("HEFF_INT({})", word >> 1),
         }
     }
 

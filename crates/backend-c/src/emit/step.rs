@@ -55,6 +55,12 @@ impl Writer<'_, '_> {
     pub fn step(&mut self, step: &Step, manner: &Manner) {
         let mut boxes = vec![];
         let (expression, storage) = match &step.operation {
+            Operation::Make(tag) if self.analysis.packing.has(tag) => {
+                (format!("heff_pack({}, {})", tag.index, self.value(&step.operands[0])), Storage::Value)
+            }
+            Operation::Field(tag, _) if self.analysis.packing.has(tag) => {
+                (format!("heff_packed_field({})", self.value(&step.operands[0])), Storage::Value)
+            }
             Operation::Make(tag) => return self.make(step, manner, tag.index.to_string(), None),
             Operation::Closure(code) => {
                 let (tag, code) = (self.statics.closure_tag(*code), self.statics.function(*code));

@@ -28,7 +28,7 @@ struct Pruner {
 
 /// Gives the old number of each function.
 pub fn prune(program: &mut Program) -> Vec<FunctionId> {
-    let Program { functions, globals, constants, roots } = std::mem::take(program);
+    let Program { functions, globals, constants, roots, .. } = std::mem::take(program);
     let mut pruner = Pruner {
         functions: Numbering::new(functions.len()),
         globals: Numbering::new(globals.len()),

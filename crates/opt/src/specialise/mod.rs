@@ -182,7 +182,7 @@ pub fn specialise(
     this.complete(&roots);
     let loops = this.instances.iter().map(|instance| instance.labels > 0).collect();
     let functions = this.instances.into_iter().map(|instance| instance.function.unwrap_or_default()).collect();
-    (Program { functions, globals: this.globals, constants: this.constants, roots }, loops)
+    (Program { functions, globals: this.globals, constants: this.constants, roots, ..Program::default() }, loops)
 }
 
 impl<'a> Specialiser<'a> {
