@@ -69,7 +69,7 @@ fn with_comparisons(path: &Path) -> Result<TempDir, libtest_mimic::Failed> {
 }
 
 /// The directory, and in it a program that prints `broken`.
-fn program(path: &Path) -> Result<(TempDir, PathBuf), libtest_mimic::Failed> {
+pub fn program(path: &Path) -> Result<(TempDir, PathBuf), libtest_mimic::Failed> {
     let (directory, name) = (with_comparisons(path)?, path.file_stem().unwrap().to_str().unwrap());
     let entry = directory.path().join("entry.hf");
     let imports = format!("import co\nimport std.io\nimport {name} as Case");

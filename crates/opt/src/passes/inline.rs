@@ -12,7 +12,7 @@ const SMALL: usize = 12;
 /// grows faster than a function does, and an edit recompiles all that it is part of.
 const LARGEST: usize = 300;
 
-pub(super) fn size(function: &Function) -> usize {
+pub fn size(function: &Function) -> usize {
     function.blocks.iter().map(|block| 1 + block.steps.len()).sum()
 }
 

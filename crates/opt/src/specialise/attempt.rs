@@ -33,6 +33,8 @@ pub struct Attempt<'s, 'a> {
     pub learnt: FxHashMap<Variable, Vec<(BlockId, Rc<Static<'a>>)>>,
     /// The top-level values that have been read, and where.
     pub fetched: FxHashMap<heff_ir::term::Global, Vec<(BlockId, Value<'a>)>>,
+    /// The closed values that had to be built at run time, by their numbers, and where.
+    pub built: FxHashMap<u32, Vec<(BlockId, Atom)>>,
     pub runnable: Vec<(BlockId, Place, Path<'a>, Control<'a>)>,
     pub waiting: BTreeMap<Meeting, Vec<Arrival<'a>>>,
     /// The closures that have been inlined.
@@ -79,6 +81,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
             predecessors: vec![vec![]],
             learnt: FxHashMap::default(),
             fetched: FxHashMap::default(),
+            built: FxHashMap::default(),
             runnable: vec![],
             waiting: BTreeMap::new(),
             inlined: FxHashSet::default(),

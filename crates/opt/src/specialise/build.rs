@@ -32,7 +32,7 @@ impl<'a> Attempt<'_, 'a> {
         };
         let closed = known.is_closed.then(|| self.whole.heap.intern(known));
         if let Some(atom) = closed
-            .and_then(|number| self.whole.built.get(&number))
+            .and_then(|number| self.whole.built.get(&number).or_else(|| self.available(self.built.get(&number)?)))
             .or(self.available(&known.uses.borrow()).filter(|_| known.kind != Kind::Deferred))
         {
             return atom.clone();
@@ -54,7 +54,7 @@ impl<'a> Attempt<'_, 'a> {
         };
         match closed {
             Some(number) if atom.variable().is_none() => _ = self.whole.built.insert(number, atom.clone()),
-            Some(_) => {}
+            Some(number) => self.built.entry(number).or_default().push((self.block, atom.clone())),
             None if known.parts.is_empty() => {}
             None => known.uses.borrow_mut().push((self.block, atom.clone())),
         }

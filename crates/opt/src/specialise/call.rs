@@ -383,10 +383,10 @@ impl<'a> Attempt<'_, 'a> {
 /// Whether inlining this code again looks like going round a loop that no definition shows, as through data.
 fn is_unrolling(history: &History, code: &Lambda, split: u32) -> bool {
     const SHORT: u32 = 6;
-    const LONGEST: u32 = 2_000;
+    const LONGEST: u32 = 6_000;
     const MOST_ROUNDS: usize = 3;
     /// Each layer of handlers enters the same code once more, with no branch in between.
-    const MOST_LAYERS: usize = 100;
+    const MOST_LAYERS: usize = 300;
     if history.len() < SHORT {
         return false;
     }

@@ -38,6 +38,7 @@ use self::shape::{Heap, Measure, Token};
 use self::value::Static;
 use self::witness::{Recorder, Witness};
 use crate::Root;
+use crate::passes::inline::size;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Use {
@@ -59,8 +60,9 @@ type Key<'a> = (Use, Rc<[Token<'a>]>);
 /// A way of returning: to this continuation or else to the caller, with values of this shape.
 type Exit<'a> = (Option<u32>, Rc<[Token<'a>]>);
 
-/// How many copies even the smallest program may have.
+/// How many copies even the smallest program may have, and how many blocks and steps in them.
 const FREE_COPIES: usize = 2_000;
+const FREE_CODE: usize = 10_000;
 
 /// The exit that gives the caller one whole value.
 const PLAIN_EXIT: u32 = 0;
@@ -141,6 +143,8 @@ struct Specialiser<'a> {
     handlers: FxHashMap<u32, BTreeMap<u32, bool>>,
     globals: Vec<FunctionId>,
     provisional: Vec<FunctionId>,
+    /// The blocks and steps of all copies so far.
+    written: usize,
     started: u32,
     /// Whether a provisional copy has relied on something that has since changed.
     stale: bool,
@@ -170,6 +174,7 @@ pub fn specialise(
         handlers: FxHashMap::default(),
         globals: vec![],
         provisional: vec![],
+        written: 0,
         started: 0,
         stale: false,
         recorder: witness.map(Recorder::new),
@@ -195,10 +200,11 @@ impl<'a> Specialiser<'a> {
         self.instance((Use::Entry, [vec![Token::Global(global)], arguments].concat().into()), code, None)
     }
 
-    /// Whether there are so many copies, for the size of the program, that they must be going through the combinations
-    /// of its handlers. From then on nothing is guessed, and new copies are made for as little as will do.
+    /// Whether the copies are so many or so large, for the size of the program, that they must be going through the
+    /// combinations of its handlers. From then on nothing is guessed, and new copies are made for as little as will do.
     fn is_spent(&self) -> bool {
-        self.instances.len() > FREE_COPIES + 2 * self.preparer.size()
+        let size = self.preparer.size();
+        self.instances.len() > FREE_COPIES + 2 * size || self.written > FREE_CODE + 12 * size
     }
 
     /// Makes the code of every closure and global that can be reached.
@@ -293,6 +299,7 @@ impl<'a> Specialiser<'a> {
             self.stale |= instance.exits_seen < instance.exits.len();
             let failed = instance.failed;
             if !failed && (oldest < number || !self.stale) {
+                self.written += size(&function);
                 instance.function = Some(function);
                 self.stale |= was_stale;
                 if oldest < number {
@@ -311,7 +318,8 @@ impl<'a> Specialiser<'a> {
                 !instance.refused.is_empty() || (0..instance.labels).any(|label| !instance.is_symbolic(label));
             for member in self.provisional.drain(mark..).chain([id]) {
                 let member = &mut self.instances[member.index()];
-                (member.progress, member.function, member.storage) = (Progress::Fresh, None, None);
+                self.written -= member.function.take().map_or(0, |function| size(&function));
+                (member.progress, member.storage) = (Progress::Fresh, None);
                 if failed {
                     member.exits.clear();
                 }

@@ -5,20 +5,24 @@
 mod effects;
 mod values;
 
+use std::path::Path;
+
 use fastrand::Rng;
 use libtest_mimic::Trial;
 
 use self::effects::Effect;
 use self::values::Type;
-use crate::Outcome;
-use crate::accepted::{Check, on_engines};
+use crate::accepted::{Check, on_engines, program};
 use crate::engine::{Native, heff, text};
+use crate::{Outcome, same};
 
 /// Small programs cost the C compiler little, and much of each is on the path that runs.
 const LARGE_PROGRAMS: usize = 10;
 const SMALL_PROGRAMS: usize = 30;
 /// This batch has a tower of handlers with too many combinations to specialise for.
 const TOWER: u64 = 1338;
+/// In this one the combinations are fewer, but the code for each is large.
+const BULKY_TOWER: u64 = 2214;
 
 pub fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("RANDOM_SEEDS").unwrap_or("0..2".into());
@@ -31,7 +35,15 @@ pub fn trials() -> Vec<Trial> {
     let batch = |seed, engines| on_engines(&format!("random::{seed}"), engines, move |check| agree(seed, check));
     let mut trials: Vec<Trial> = seeds().flat_map(|seed| batch(seed, &engines)).collect();
     trials.extend(on_engines("random::tower", &[], |check| agree(TOWER, check)));
+    trials.push(Trial::test("random::bulky_tower", || agree(BULKY_TOWER, &makes_little_c)));
     trials
+}
+
+fn makes_little_c(path: &Path) -> Outcome {
+    let (directory, entry) = program(path)?;
+    heff(directory.path()).arg("compile").arg(entry).args(["out.c", "--backend=c"]).output()?;
+    let lines = std::fs::read_to_string(directory.path().join("out.c"))?.lines().count();
+    same(&format!("{lines} lines are few enough"), lines < 400_000, true)
 }
 
 fn agree(seed: u64, check: Check) -> Outcome {
