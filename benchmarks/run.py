@@ -48,11 +48,11 @@ SIZES: dict[str, dict[str, tuple[int, str | None]]] = {
         "edit_distance": (15_000, None),
     },
     "unseen": {
-        "machine": (3_000_000, None),
-        "inference": (5_000, None),
-        "descent": (10_000, None),
-        "simulation": (1_000_000, None),
-        "ledger": (1_000_000, None),
+        "automata": (1_000, None),
+        "markup": (20_000, None),
+        "huffman": (3_000, None),
+        "spreadsheet": (200, None),
+        "normaliser": (500, None),
     },
     "applied": {
         "evaluator": (100_000, None),
@@ -60,6 +60,11 @@ SIZES: dict[str, dict[str, tuple[int, str | None]]] = {
         "scheduler": (300_000, None),
         "pipeline": (2_000_000, None),
         "routes": (600, None),
+        "machine": (3_000_000, None),
+        "inference": (5_000, None),
+        "descent": (10_000, None),
+        "simulation": (1_000_000, None),
+        "ledger": (1_000_000, None),
     },
     "overhead": {"through_handler": (100_000_000, None)},
 }
