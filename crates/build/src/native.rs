@@ -126,8 +126,10 @@ impl Compiler {
         }
         let mut flags: Vec<OsString> =
             NEEDED_FLAGS.into_iter().chain(["-pthread", "-g0", "-fomit-frame-pointer"]).map(OsString::from).collect();
-        // An interpreter's `case` is predicted better as branches than as one indirect jump.
-        flags.push("-fno-jump-tables".into());
+        if toolchain.is_zig() {
+            // An interpreter's `case` is predicted better as a few branches than as one indirect jump.
+            flags.extend(["-mllvm", "-min-jump-table-entries=48"].map(OsString::from));
+        }
         flags.extend(features.macros().map(|name| format!("-D{name}").into()));
         if features.threads {
             flags.push("-ftls-model=local-exec".into());

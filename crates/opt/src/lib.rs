@@ -40,6 +40,9 @@ pub fn optimise(definitions: &dyn Definitions, roots: &[Root]) -> Program {
     }
     checked(&program, "merging cycles");
 
+    program.functions.par_iter_mut().for_each(passes::joining::join_in_place);
+    checked(&program, "joining strings");
+
     passes::unused::remove_unused_parameters(&mut program);
     program.functions.par_iter_mut().for_each(passes::simplify::simplify);
     passes::prune::prune(&mut program);

@@ -4,9 +4,10 @@
 //! text so far. The first turn has none, so it stays as it was, and a copy of the body runs the later turns.
 
 use heff_ir::flat::{Atom, Block, BlockId, End, Function, FunctionId, Operation, Step, Variable};
-use heff_ir::{FamilyKind, Literal, Primitive, Simple, Tag};
+use heff_ir::{FamilyKind, Literal, Tag};
 
 use super::append;
+use super::joining::APPEND;
 use super::simplify::simplify;
 
 #[derive(Clone, PartialEq)]
@@ -15,8 +16,6 @@ enum Context {
     Cell(Tag, u32),
     Text,
 }
-
-const APPEND: Operation = Operation::Primitive(Primitive::Simple(Simple::StringAppend));
 
 /// The context of a call, given the block that gets its result: that result is used once, on the way to the return.
 fn context_of(block: &Block) -> Option<Context> {

@@ -4,6 +4,7 @@ pub mod context;
 pub mod cycles;
 pub mod fuel;
 pub mod inline;
+pub mod joining;
 pub mod known;
 pub mod prune;
 pub mod simplify;
