@@ -63,10 +63,10 @@ static char *new_batch(void) {
     next = region;
     end = region + bytes;
   }
-  char *batch = next;
+  char *fresh = next;
   next += BATCH_BYTES;
   pthread_mutex_unlock(&lock);
-  return batch;
+  return fresh;
 }
 
 #ifdef HEFF_THREADS
@@ -110,16 +110,61 @@ void heff_donate_pools(void) {
 void heff_donate_pools(void) {}
 #endif
 
+// Reusing objects in the order of their frees shuffles them, until each step through a large structure misses the cache.
+// Once that shows, the free objects are sorted back into their batches, and are handed out a batch at a time.
+typedef struct batch {
+  heff free;
+  struct batch *next;
+} batch;
+
+// For each size, the batches that hold free objects. Only what was left for later is sorted, so there are no threads.
+static batch *sorted[HEFF_MOST_POOLED + 1];
+
+// Whether, of late, most of the objects in a pool have been in another batch than the one before.
+static bool is_shuffled(heff first) {
+  enum { SAMPLE = 32, MEMORY = 8, MOST_JUMPS = 16 };
+  static int jumps;
+  jumps -= jumps / MEMORY;
+  for (int count = 0; count < SAMPLE && HEFF_FIELD(first, 0); count++, first = HEFF_FIELD(first, 0)) {
+    jumps += (first ^ HEFF_FIELD(first, 0)) >= BATCH_BYTES;
+  }
+  if (jumps <= MEMORY * MOST_JUMPS) return false;
+  jumps = 0;
+  return true;
+}
+
+static void sort_pools(void) {
+  for (size_t size = 1; size <= HEFF_MOST_POOLED; size++) {
+    while (heff_pools[size]) {
+      heff object = heff_pools[size];
+      batch *own = (batch *)(object & -(heff)BATCH_BYTES);
+      if (!own->free) own->next = sorted[size], sorted[size] = own;
+      heff_pools[size] = HEFF_FIELD(object, 0);
+      HEFF_FIELD(object, 0) = own->free;
+      own->free = object;
+    }
+  }
+}
+
 HEFF_COLD heff heff_refill(size_t size) {
-  while (heff_free_some()) {
-    if (heff_pools[size]) return heff_pools[size];
+  while (!sorted[size] && heff_free_some()) {
+    if (!heff_pools[size]) continue;
+    if (!is_shuffled(heff_pools[size])) return heff_pools[size];
+    do sort_pools();
+    while (heff_free_some());
+  }
+  if (sorted[size]) {
+    heff first = sorted[size]->free;
+    sorted[size]->free = 0;
+    sorted[size] = sorted[size]->next;
+    return first;
   }
 #ifdef HEFF_THREADS
   heff common = take_from_all(size);
   if (common) return common;
 #endif
-  heff step = (heff)object_bytes(size), first = HEFF_OBJECT(new_batch()), last = first;
-  for (; last + 2 * step <= first + BATCH_BYTES; last += step) HEFF_FIELD(last, 0) = last + step;
+  heff step = (heff)object_bytes(size), start = HEFF_OBJECT(new_batch()), first = start + (heff)sizeof(batch), last = first;
+  for (; last + 2 * step <= start + BATCH_BYTES; last += step) HEFF_FIELD(last, 0) = last + step;
   HEFF_FIELD(last, 0) = 0;
   return first;
 }
