@@ -1,5 +1,6 @@
 //! The C text of a program, in units.
 
+mod call;
 mod fast;
 mod function;
 mod group;
@@ -61,7 +62,7 @@ pub fn units(analysis: &Analysis, files: Files) -> Vec<Unit> {
         declared.sort_by_key(|function| &names[function.index()]);
         for function in declared {
             let linkage = if exported[function.index()] { "" } else { "static " };
-            let _ = writeln!(text, "{linkage}{};", function::prototype(analysis, &names, *function));
+            let _ = writeln!(text, "{linkage}{};", call::prototype(analysis, &names, *function));
         }
         text += &statics.definitions(&own);
         text += &bodies;
