@@ -33,7 +33,7 @@ HEFF_OPERATION(test, Check)(heff name, heff function, heff cases) {
 const SCRIPT: &str = r#"
 for (let check = export$checks; check; check = check.a) {
   for (let each = check.d; each; each = each.a) {
-    const [expected, ...operands] = Object.values(each).slice(2);
+    const [expected, ...operands] = Object.values(each).slice(1);
     const actual = check.c.code(...operands);
     const isNear = /^float(A?(sin|cos|tan)2?|exp|log|pow)$/i.test(check.b) && (BigInt(actual) - BigInt(expected)) ** 2n <= 1;
     if (!Object.is(actual, expected) && !isNear) console.log(check.b, operands, "gave", actual, "for", expected);
