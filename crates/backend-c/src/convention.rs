@@ -98,9 +98,8 @@ pub fn callers(program: &Program, follows: impl Fn(&End) -> bool) -> Vec<Vec<usi
 
 /// A function checks the stack unless the depth of the calls under it has a bound.
 fn find_failures(program: &Program, features: Features, conventions: &mut [Convention]) {
-    let is_tick = |step: &Step| matches!(&step.operation, Operation::Host(host) if host.is_tick());
     let open_calls = |block: &Block| {
-        let unknown = block.steps.iter().any(|step| runs_unknown_code(step) && !is_tick(step));
+        let unknown = block.steps.iter().any(|step| runs_unknown_code(step) && !step.is_tick());
         usize::from(unknown || matches!(block.end, End::TailApply(_))) + usize::from(block.end.callee().is_some())
     };
     let mut open: Vec<usize> =

@@ -10,6 +10,7 @@
 //! A function's tail calls to itself are jumps, and functions that tail-call each other in a cycle are merged into
 //! one. So only a `TailApply`, and a `TailCall` that can lead to one, must really take no stack.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::term::Test;
@@ -52,7 +53,7 @@ pub struct Program {
     /// What the outside calls, each with `exits == [1]`. A program has one, of no parameters.
     pub roots: Vec<FunctionId>,
     /// The modules whose types no provider can name, so that a back end may lay them out as it likes.
-    pub private_modules: std::collections::BTreeSet<String>,
+    pub private_modules: BTreeSet<String>,
 }
 
 /// Data that is built before the program starts and never freed.
@@ -157,6 +158,14 @@ impl Atom {
 }
 
 impl Program {
+    /// For each function, how many have its module and its name. They are the copies of one.
+    pub fn copy_counts(&self) -> Vec<usize> {
+        let names = || self.functions.iter().map(|function| (&function.module, &function.name));
+        let mut counts: HashMap<_, usize> = HashMap::new();
+        names().for_each(|name| *counts.entry(name).or_default() += 1);
+        names().map(|name| counts[&name]).collect()
+    }
+
     /// The code of each closure that is a constant.
     pub fn constant_closures(&self) -> impl Iterator<Item = FunctionId> {
         self.constants.iter().filter_map(|constant| match constant {
@@ -228,6 +237,12 @@ impl std::ops::Index<BlockId> for Function {
 impl std::ops::IndexMut<BlockId> for Function {
     fn index_mut(&mut self, block: BlockId) -> &mut Block {
         &mut self.blocks[block.index()]
+    }
+}
+
+impl Step {
+    pub fn is_tick(&self) -> bool {
+        matches!(&self.operation, Operation::Host(host) if host.is_tick())
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use heff_ir::flat::{Atom, Constant, Function, FunctionId, Program};
-use rustc_hash::FxHashMap;
 
 use super::names;
 use crate::size;
@@ -27,12 +26,7 @@ fn mentioned<'a>(program: &'a Program, function: &'a Function) -> impl Iterator<
 
 /// Moves each of a function's several copies to the module that first uses it, whose code is what it was made for.
 pub fn move_copies(program: &mut Program) {
-    let mut counts: FxHashMap<(&str, &str), usize> = FxHashMap::default();
-    for function in &program.functions {
-        *counts.entry((&function.module, &function.name)).or_default() += 1;
-    }
-    let is_copy = |function: &Function| counts[&(&*function.module, &*function.name)] > 2;
-    let mut may_move: Vec<bool> = program.functions.iter().map(is_copy).collect();
+    let mut may_move: Vec<bool> = program.copy_counts().into_iter().map(|copies| copies > 2).collect();
     for user in 0..program.functions.len() {
         may_move[user] = false;
         let home = program.functions[user].module.clone();

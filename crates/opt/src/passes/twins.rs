@@ -31,13 +31,9 @@ fn firsts<Key: Eq + Hash>(keys: impl Iterator<Item = Key>) -> Vec<FunctionId> {
 /// Copies are taken to be the same until they differ in their own code, or in the functions that it mentions.
 pub fn merge_twins(program: &mut Program) {
     let mut mentioned = vec![vec![]; program.functions.len()];
-    let mut namesakes: FxHashMap<_, usize> = FxHashMap::default();
-    for function in &program.functions {
-        *namesakes.entry((&function.module, &function.name)).or_default() += 1;
-    }
-    let mut classes = firsts(program.functions.iter().zip(&mut mentioned).map(|(function, mentioned)| {
-        let is_copy = namesakes[&(&function.module, &function.name)] > 1;
-        let mut blocks = if is_copy { function.blocks.clone() } else { vec![] };
+    let counted = program.functions.iter().zip(program.copy_counts());
+    let mut classes = firsts(counted.zip(&mut mentioned).map(|((function, copies), mentioned)| {
+        let mut blocks = if copies > 1 { function.blocks.clone() } else { vec![] };
         for_each_function_mut(&mut blocks, |id| mentioned.push(std::mem::replace(id, FunctionId(0))));
         for block in &mut blocks {
             block.place = Place::default();

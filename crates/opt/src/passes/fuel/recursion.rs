@@ -9,12 +9,11 @@ use crate::passes::has_loop;
 /// Loops must have their ticks already. `is_in_cycle` says whether a callee can call this function back.
 pub fn tick_recursion(id: FunctionId, function: &mut Function, is_in_cycle: impl Fn(FunctionId) -> bool) {
     let reenters = |block: &Block| applies_closure(block) || block.end.callee().is_some_and(&is_in_cycle);
-    let is_tick = |step: &Step| matches!(&step.operation, Operation::Host(host) if host.is_tick());
     // Whether a path from the block's start comes to such a call with no tick.
     let mut owes = vec![false; function.blocks.len()];
     for id in function.reverse_postorder().into_iter().rev() {
         let block = &function[id];
-        owes[id.index()] = !block.steps.first().is_some_and(is_tick)
+        owes[id.index()] = !block.steps.first().is_some_and(Step::is_tick)
             && (reenters(block) || block.end.successors().any(|next| owes[next.index()]));
     }
     if !owes[0] || is_search(id, function, reenters) {
